@@ -1,0 +1,42 @@
+"""procrisk tells auditors which public contracts and suppliers to examine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from procrisk.errors import ProcriskError
+from procrisk.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from procrisk.corruption.jobs import demo, features, ingest, run, score, train
+    from procrisk.corruption.simulation import simulate
+    from procrisk.lake.query import sql
+    from procrisk.settings import Settings, load_settings
+
+__all__ = [
+    "ProcriskError",
+    "Settings",
+    "__version__",
+    "demo",
+    "features",
+    "ingest",
+    "load_settings",
+    "run",
+    "score",
+    "simulate",
+    "sql",
+    "train",
+]
+
+# Imported on first use, so that `--help` and Spark's workers do not pay for every library.
+_HOMES = {
+    **dict.fromkeys(("demo", "features", "ingest", "run", "score", "train"), "procrisk.corruption.jobs"),
+    **dict.fromkeys(("Settings", "load_settings"), "procrisk.settings"),
+    "simulate": "procrisk.corruption.simulation",
+    "sql": "procrisk.lake.query",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'procrisk' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,5 @@
+"""`python -m procrisk`."""
+
+from procrisk.cli.main import main
+
+main()

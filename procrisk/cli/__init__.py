@@ -1,0 +1,1 @@
+"""The command line, which the scripts in jobs/ share."""

@@ -1,0 +1,55 @@
+"""The commands and their options. This imports nothing heavy, so that `--help` answers at once."""
+
+from argparse import ArgumentParser
+
+from procrisk.version import VERSION
+
+_PATHS = "files, folders, globs or cluster URIs"
+_JOBS = {
+    "demo": "run the main job on simulated data (default lake: demo-lake)",
+    "run": "read contracts and sanction lists, train a model, and write the scores",
+    "ingest": "step 1 of run: read contracts, sanction lists or both, in place of those in the lake",
+    "features": "step 2 of run: compute each contract's variables",
+    "train": "step 3 of run: train, evaluate and register a model",
+    "score": "step 4 of run: score the contracts with the registered model",
+}
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="procrisk",
+        description="Tells auditors which public contracts and suppliers to examine. Start with `procrisk demo`.",
+    )
+    parser.add_argument("--version", action="version", version=f"procrisk {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, uses_lake: bool = True) -> ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if uses_lake:
+            where = command.add_mutually_exclusive_group()
+            where.add_argument("--lake", metavar="DIR", help="the folder or URI that holds the Delta tables")
+            where.add_argument("--schema", metavar="CATALOG.SCHEMA", help="use catalog tables in place of a lake")
+        command.add_argument("--config", metavar="FILE", help="settings, as YAML")
+        command.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may repeat")
+        return command
+
+    for name, summary in _JOBS.items():
+        job = add(name, summary)
+        if name in ("run", "ingest"):
+            job.add_argument("--contracts", metavar="PATH", nargs="+", action="extend", help=_PATHS)
+            job.add_argument("--sanctions", metavar="PATH", nargs="+", action="extend", help=_PATHS)
+        job.add_argument(
+            "--preset", choices=["default", "paper"], help="paper: the hyper-forest paper's method, for comparison only"
+        )
+
+    sql = add("sql", "query the tables by their bare names")
+    sql.add_argument("query", help='such as "SELECT * FROM supplier_scores ORDER BY risk_rank LIMIT 10"')
+    sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
+
+    simulate = add("simulate", "write simulated CompraNet files and a sanction list", uses_lake=False)
+    simulate.add_argument("--rows", metavar="N", type=int, default=100_000, help="contracts (default: 100000)")
+    simulate.add_argument("--seed", metavar="S", type=int, help="the same seed gives the same files (default: 0)")
+    simulate.add_argument("--to", metavar="DIR", required=True, help="gets the folders contracts and sanctions")
+
+    commands.add_parser("jars", help="fetch Delta Lake's jars, and print them for spark-submit --jars")
+    return parser

@@ -1,0 +1,41 @@
+"""From parsed options to a call, and to the text that it prints."""
+
+import shlex
+from argparse import Namespace
+
+import procrisk
+from procrisk.errors import ProcriskError
+from procrisk.reports import tabular
+from procrisk.reports.wording import SIMULATED
+from procrisk.settings import Settings, load_settings
+from procrisk.spark.jars import delta_jars
+
+_OPTIONS_THAT_ARE_SETTINGS = ("contracts", "sanctions", "lake", "schema", "preset", "seed")
+_FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
+
+
+def execute(options: Namespace) -> str:
+    if options.command == "jars":
+        return ",".join(map(str, delta_jars()))
+    given = {name: getattr(options, name, None) for name in _OPTIONS_THAT_ARE_SETTINGS}
+    settings = load_settings(options.config, options.set).overridden(**given)
+    if options.command == "sql":
+        result = procrisk.sql(options.query, settings=settings)
+        rows = list(zip(*(column.to_pylist() for column in result.columns), strict=True))
+        return _FORMATS[options.format](result.column_names, rows)
+    if options.command == "simulate":
+        return _simulate(options, settings)
+    try:
+        job = getattr(procrisk, options.command)
+    except ModuleNotFoundError as error:
+        raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[all]"') from None
+    return f"\n{job(settings=settings)}"
+
+
+def _simulate(options: Namespace, settings: Settings) -> str:
+    files = procrisk.simulate(options.rows, options.to, settings.seed)
+    run = ["procrisk", "run", "--contracts", str(files.contracts), "--sanctions", str(files.sanctions)]
+    return (
+        f"Wrote {options.rows:,} simulated contracts and a simulated sanction list.\n{SIMULATED}\n\n"
+        f"Try next:\n  {shlex.join(run)} --lake simulated-lake"
+    )

@@ -1,0 +1,91 @@
+"""One file's contracts as typed columns. This runs inside the reader's tasks."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procrisk.parties.names import name_key, tax_key
+from procrisk.reading.grid import map_distinct
+from procrisk.reading.layout import load_layouts
+from procrisk.reading.records import RecordReader
+from procrisk.reading.sheet import Sheet
+from procrisk.reading.values import parse_year
+from procrisk.settings import Settings
+from procrisk.text import squeezed
+
+CATEGORIES = ("government_order", "procedure_character", "contract_type", "procedure_type", "supplier_size")
+# Sums are taken as decimals, which have room for this much.
+MAX_AMOUNT = 1e15
+
+_IDENTIFIERS = ("buyer_id", "supplier_id", "supplier_tax_id", "procedure_id")
+_TEXTS = (
+    *_IDENTIFIERS,
+    *CATEGORIES,
+    *("contract_code", "buyer_name", "supplier_name", "title", "purchasing_unit", "url", "currency", "layout_currency"),
+    *("buyer_key", "unit_key", "supplier_name_key", "supplier_tax_key"),
+)
+_FIELDS = pa.schema(
+    [
+        *((name, pa.string()) for name in _TEXTS),
+        ("year", pa.int32()),
+        ("start_date", pa.date32()),
+        ("end_date", pa.date32()),
+        ("amount", pa.float64()),
+    ]
+)
+_SYMBOLS_OF_ONE_CURRENCY = {"€": "EUR", "£": "GBP"}
+
+
+def contract_reader(settings: Settings) -> RecordReader:
+    return RecordReader(load_layouts("contracts", settings.layouts, settings.columns), settings, _FIELDS, _convert)
+
+
+def _convert(sheet: Sheet) -> dict[str, pa.Array]:
+    buyer, supplier, unit = sheet.names("buyer"), sheet.names("supplier"), sheet.names("purchasing_unit")
+    amount, start = sheet.numbers("amount"), sheet.dates("start_date")
+    published_year = map_distinct(sheet.text("year"), parse_year, pa.int32())
+    year = pc.coalesce(pc.year(start).cast(pa.int32()), published_year)
+
+    sheet.reject(buyer.is_null(), "no buyer")
+    sheet.reject(supplier.is_null(), "no supplier")
+    sheet.reject(sheet.unread("amount", amount), "the amount is not a number")
+    sheet.reject(amount.is_null(), "no amount")
+    sheet.reject(pc.less(amount, 0), "the amount is negative")
+    sheet.reject(pc.greater_equal(amount, MAX_AMOUNT), f"the amount is {MAX_AMOUNT:.0e} or more")
+    sheet.reject(pc.and_(year.is_null(), sheet.unread("start_date", start)), "the start date is not a date")
+    sheet.reject(pc.and_(year.is_null(), sheet.unread("year", year)), "the year is not a year")
+    sheet.reject(year.is_null(), "no start date or year")
+
+    identifiers = {field: sheet.identifiers(field) for field in _IDENTIFIERS}
+    return {
+        **identifiers,
+        **{field: sheet.optional(field, sheet.codes(field)) for field in CATEGORIES},
+        "contract_code": sheet.identifiers("contract_id"),
+        "buyer_name": buyer,
+        "supplier_name": supplier,
+        "title": sheet.text("title"),
+        "purchasing_unit": unit,
+        "url": sheet.text("url"),
+        "currency": _currency(sheet),
+        "layout_currency": pa.repeat(pa.scalar(sheet.layout.defaults.get("currency"), pa.string()), len(amount)),
+        "buyer_key": map_distinct(buyer, name_key, pa.string()),
+        "unit_key": map_distinct(pc.coalesce(sheet.identifiers("purchasing_unit_id"), unit), squeezed, pa.string()),
+        "supplier_name_key": map_distinct(supplier, name_key, pa.string()),
+        "supplier_tax_key": map_distinct(identifiers["supplier_tax_id"], tax_key, pa.string()),
+        "year": year,
+        "start_date": sheet.optional("start_date", start),
+        "end_date": sheet.optional("end_date", sheet.dates("end_date")),
+        "amount": amount,
+    }
+
+
+def _currency(sheet: Sheet) -> pa.Array:
+    named = map_distinct(
+        sheet.published("currency"),
+        lambda text: _SYMBOLS_OF_ONE_CURRENCY.get(text) or squeezed(text) or None,
+        pa.string(),
+    )
+    from_symbols = (
+        pc.if_else(pc.match_substring(sheet.text("amount"), symbol), code, None)
+        for symbol, code in _SYMBOLS_OF_ONE_CURRENCY.items()
+    )
+    return pc.coalesce(named, *from_symbols)

@@ -1,0 +1,67 @@
+"""From the rows that were read to the `contracts` table: ids, repeats and buyers."""
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from procrisk.corruption.contract_rows import CATEGORIES
+from procrisk.parties.identity import id_from_name
+from procrisk.spark.expressions import digest
+
+_IDENTIFYING = ("buyer_key", "supplier_name_key", "procedure_id", "year", "start_date", "amount", "currency")
+_PUBLISHED = (
+    *("contract_code", "buyer_name", "supplier_name", "supplier_tax_id", "procedure_id", "year", "start_date"),
+    *("end_date", "amount", "currency", *CATEGORIES, "title", "purchasing_unit", "url"),
+)
+
+
+def with_contract_id(rows: DataFrame) -> DataFrame:
+    """Add `contract_id`, and a `reason` on the rows to reject.
+
+    Of the rows that share a published id, the one to stay is from the file whose name sorts last, then has the
+    latest end, then the largest amount. Rows with no id all stay, and equal ones are numbered.
+    """
+    has_code = F.col("contract_code").isNotNull()
+    identity = F.coalesce("contract_code", F.concat(F.lit("C-"), digest(*map(F.col, _IDENTIFYING))))
+    file_name = F.when(has_code, F.substring_index("source_file", "/", -1))
+    any_fixed_order = F.xxhash64(*_PUBLISHED, "unit_key", "buyer_id", "supplier_id")
+    preference = Window.partitionBy("identity").orderBy(
+        F.col("spending").isNull(),
+        file_name.desc(),
+        F.desc("end_date"),
+        F.desc("amount"),
+        any_fixed_order,
+        "source_file",
+    )
+    place = F.col("place")
+    no_rate = F.concat(F.lit("no exchange rate from "), "paid_in", F.lit(" to "), "spending_currency")
+    return (
+        rows.withColumn("identity", identity)
+        .withColumn("place", F.row_number().over(preference))
+        .withColumn("contract_id", F.when(has_code, F.col("identity")).otherwise(F.concat_ws("-", "identity", place)))
+        .withColumn(
+            "reason",
+            F.when(F.col("spending").isNull(), no_rate).when(
+                has_code & (place > 1), "repeats the id of another contract"
+            ),
+        )
+        .drop("identity", "place")
+    )
+
+
+def late_rejections(rows: DataFrame) -> DataFrame:
+    """The rows that `with_contract_id` gave a reason, shaped like the reader's rejections."""
+    raw = F.to_json(F.struct(*_PUBLISHED))
+    return rows.where(F.col("reason").isNotNull()).select("source_file", "reason", raw.alias("raw"))
+
+
+def with_buyer_id(contracts: DataFrame, by_unit: bool) -> DataFrame:
+    """Fill `buyer_id` from the name. A purchasing unit is a buyer of its own if `by_unit`."""
+    institution: Column = F.coalesce("buyer_id", id_from_name("B", F.col("buyer_key")))
+    if not by_unit:
+        return contracts.withColumn("buyer_id", institution)
+    return contracts.withColumns(
+        {
+            "buyer_id": id_from_name("U", institution, F.col("unit_key")),
+            "buyer_name": F.concat_ws(" / ", "buyer_name", "purchasing_unit"),
+        }
+    )

@@ -1,0 +1,71 @@
+"""One sanction list as typed columns. This runs inside the reader's tasks."""
+
+import re
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procrisk.parties.names import name_key, tax_key
+from procrisk.reading.grid import map_distinct
+from procrisk.reading.layout import load_layouts
+from procrisk.reading.records import RecordReader
+from procrisk.reading.sheet import Sheet
+from procrisk.reading.values import Readings, date_readings
+from procrisk.settings import Settings
+
+_DATES = ("listed_on", "starts_on", "ends_on", "presumed_on")
+_TEXTS = ("name", "tax_id", "list", "status", "kind", "published_status", "name_key", "tax_key")
+_FIELDS = pa.schema([*((name, pa.string()) for name in _TEXTS), *((name, pa.date32()) for name in _DATES)])
+_BETWEEN_DATES = re.compile(r"\s+-\s+|\s*//\s*")
+
+
+def sanction_reader(settings: Settings) -> RecordReader:
+    layouts = load_layouts("sanctions", settings.layouts, settings.sanction_columns)
+    return RecordReader(layouts, settings, _FIELDS, _convert)
+
+
+def _convert(sheet: Sheet) -> dict[str, pa.Array]:
+    name, tax_id, status = sheet.names("name"), sheet.identifiers("tax_id"), sheet.codes("status")
+    tax_keys = map_distinct(tax_id, tax_key, pa.string())
+    sheet.reject(pc.and_(name.is_null(), tax_keys.is_null()), "no name or usable tax id")
+    sheet.reject(status.is_null(), "the status is not a known spelling of sanctioned, presumed, cleared or acquitted")
+
+    def dates(field: str) -> pa.Array:
+        return sheet.dates(field, _newest_of_several)
+
+    is_sanction = pc.equal(status, "sanctioned")
+    starts_on, ends_on, presumed_on = (sheet.optional(field, dates(field)) for field in _DATES[1:])
+    has_own_dates = bool(sheet.grid.columns.keys() & {"overturned_on", "rebutted_on"})
+    cleared_on = pc.coalesce(dates("overturned_on"), dates("rebutted_on")) if has_own_dates else dates("listed_on")
+    listed_on = pc.case_when(
+        pc.make_struct(is_sanction, pc.equal(status, "cleared"), pc.equal(status, "presumed")),
+        pc.coalesce(sheet.optional("listed_on", dates("listed_on")), starts_on),
+        cleared_on,
+        pc.coalesce(presumed_on, dates("listed_on")),
+        dates("listed_on"),
+    )
+    kind = pc.coalesce(
+        sheet.codes("kind"),
+        pc.if_else(pc.or_(sheet.text("term").is_valid(), ends_on.is_valid()), "debarment", None),
+        pc.if_else(sheet.text("fine").is_valid(), "fine", None),
+    )
+    return {
+        "name": name,
+        "tax_id": tax_id,
+        "list": sheet.text("list"),
+        "status": status,
+        "kind": pc.if_else(is_sanction, kind, None),
+        "published_status": sheet.published("status"),
+        "name_key": map_distinct(name, name_key, pa.string()),
+        "tax_key": tax_keys,
+        "listed_on": listed_on,
+        "starts_on": starts_on,
+        "ends_on": ends_on,
+        "presumed_on": presumed_on,
+    }
+
+
+def _newest_of_several(text: str) -> Readings[date]:
+    """Where the SAT has listed a firm twice, one cell holds both dates, the newer first."""
+    return date_readings(_BETWEEN_DATES.split(text)[0])

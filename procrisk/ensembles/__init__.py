@@ -1,0 +1,1 @@
+"""Balanced ensembles: sampling, learners, the model format and its registry."""

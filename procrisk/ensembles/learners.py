@@ -1,0 +1,55 @@
+"""The interface that a learner has, and the learners by name."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from procrisk.settings import LearnerName
+
+Matrix = NDArray[np.float32]
+Vector = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One member's training rows. Missing values are NaN, and categories are numbered from 0."""
+
+    x: Matrix
+    y: NDArray[np.bool_]
+    weight: Vector
+    categorical: list[int]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    learner: LearnerName
+    trees: int
+    unpruned: bool = False
+
+
+class Member(Protocol):
+    def predict(self, x: Matrix) -> Vector:
+        """How much each row looks like a positive, from 0 to 1."""
+
+    def vote(self, x: Matrix) -> NDArray[np.bool_]:
+        """Whether `predict` is over a half."""
+
+
+class Learner(Protocol):
+    def fit(self, sample: Sample, recipe: Recipe, seed: int) -> bytes:
+        """Train on one core. The result is plain data, never a pickle, and depends only on the arguments."""
+
+    def load(self, fitted: bytes) -> Member: ...
+
+
+def learner_named(name: LearnerName) -> Learner:
+    # A worker imports only the library that it uses.
+    if name == "lightgbm":
+        from procrisk.ensembles.boosting import Boosting
+
+        return Boosting()
+    from procrisk.ensembles.forest import RandomForest
+
+    return RandomForest()

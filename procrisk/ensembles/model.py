@@ -1,0 +1,97 @@
+"""A trained ensemble, and how it scores a batch of rows. Nothing here needs Spark."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from procrisk.ensembles.learners import Matrix, Member, Recipe, Vector, learner_named
+
+# An input column of this name overrides the model's own choice of fold.
+FOLD = "fold"
+
+# A worker gets a fresh copy of the model with each task, but parses its members only once.
+_loaded: dict[str, list[list[Member]]] = {}
+
+
+class Feature(NamedTuple):
+    name: str
+    categories: list[str] | None = None
+
+
+class Scale(NamedTuple):
+    """A rising, piecewise-linear map from a fold's raw scores to the common ones."""
+
+    raw: list[float]
+    common: list[float]
+
+
+class TrainedOn(NamedTuple):
+    fold: int
+    label: bool
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """`members[k]` never saw a group of fold k, and alone scores that fold. With one fold, nothing is held out."""
+
+    recipe: Recipe
+    features: list[Feature]
+    members: list[list[bytes]]
+    by_vote: bool = False
+    group: str | None = None
+    trained_on: dict[str, TrainedOn] = field(default_factory=dict)
+    scales: list[Scale] | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
+    members_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [feature.name for feature in self.features] + ([self.group] if self.group else [])
+
+    def predict(self, rows: pd.DataFrame) -> Vector:
+        x = encode(rows, self.features)
+        folds = self.folds_of(rows)
+        scores = np.zeros(len(rows))
+        for fold in np.unique(folds):
+            own = x[folds == fold]
+            members = self._parsed_members()[fold]
+            raw = sum(member.vote(own) if self.by_vote else member.predict(own) for member in members) / len(members)
+            scores[folds == fold] = np.interp(raw, *self.scales[fold]) if self.scales else raw
+        return scores
+
+    def folds_of(self, rows: pd.DataFrame) -> NDArray[np.int64]:
+        """The fold that left each row's group out. A group that no member saw may go to any, so its id decides."""
+        if self.group is None:
+            return np.zeros(len(rows), np.int64)
+        places, groups = pd.factorize(rows[self.group].astype(str))
+        folds = pd.Series(np.array([self._fold_of(group) for group in groups], np.int64)[places], rows.index)
+        return np.asarray(rows[FOLD].fillna(folds) if FOLD in rows else folds, np.int64)
+
+    def _fold_of(self, group: str) -> int:
+        if group in self.trained_on:
+            return self.trained_on[group].fold
+        return int.from_bytes(hashlib.blake2b(group.encode(), digest_size=8).digest(), "big") % len(self.members)
+
+    def _parsed_members(self) -> list[list[Member]]:
+        parsed = _loaded.get(self.members_id)
+        if parsed is None:
+            learner = learner_named(self.recipe.learner)
+            parsed = [[learner.load(fitted) for fitted in fold] for fold in self.members]
+            _loaded.clear()
+            _loaded[self.members_id] = parsed
+        return parsed
+
+
+def encode(rows: pd.DataFrame, features: Sequence[Feature]) -> Matrix:
+    """Rows as a matrix. A category that training never met counts as missing."""
+    x = np.empty((len(rows), len(features)), np.float32)
+    for place, (name, categories) in enumerate(features):
+        values = rows[name] if categories is None else rows[name].map({c: code for code, c in enumerate(categories)})
+        x[:, place] = pd.to_numeric(values).to_numpy(np.float32, na_value=np.nan)
+    return x

@@ -1,0 +1,167 @@
+"""Runs and registered models in MLflow."""
+
+import logging
+import os
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from procrisk.ensembles import storage
+from procrisk.ensembles.model import Ensemble
+from procrisk.errors import ProcriskError
+from procrisk.lake.location import Location
+from procrisk.settings import MlflowSettings
+from procrisk.text import without_secrets
+
+# MLflow reads this as it is imported, which is why its imports wait inside the functions.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+# Its defaults keep an unreachable server's error back for four minutes.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+
+_LOCAL_STORE = "mlflow.db"
+_LOCAL_ARTIFACTS = "mlflow-artifacts"
+_MODEL_PATH = "model"
+_ENSEMBLE_PATH = "ensemble"
+_PREDICTION_NEEDS = ("lightgbm", "numba", "numpy", "pandas", "pydantic", "PyYAML")
+_MAX_PARAMETER_LENGTH = 6000
+
+
+class Registered(NamedTuple):
+    name: str
+    version: str
+
+    @property
+    def uri(self) -> str:
+        return f"models:/{self.name}/{self.version}"
+
+
+def tracking_uri(settings: MlflowSettings, location: Location) -> str | None:
+    """The configured server or the workspace's; None for the store inside a local lake."""
+    if uri := settings.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
+        return uri
+    if "DATABRICKS_RUNTIME_VERSION" in os.environ:
+        return "databricks"
+    if location.folder is None:
+        raise ProcriskError(
+            f"{location.name} is not a local folder, so it cannot hold MLflow's store. "
+            "Add --set mlflow.tracking_uri=URI, with a server's address or sqlite:///FILE."
+        )
+    return None
+
+
+class Registry:
+    def __init__(self, settings: MlflowSettings, location: Location) -> None:
+        from mlflow import MlflowClient
+
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        configured = tracking_uri(settings, location)
+        self._settings = settings
+        self._folder = None if configured else location.folder
+        self._uri = configured or f"sqlite:///{quote(str(self._folder))}/{_LOCAL_STORE}"
+        with self._explained():
+            if self._folder:
+                self._folder.mkdir(parents=True, exist_ok=True)
+            self._client = MlflowClient(self._uri, settings.registry_uri or (None if configured else self._uri))
+            self._experiment = self._open_experiment()
+
+    def register(
+        self, model: Ensemble, name: str, run_name: str, parameters: Mapping[str, object], metrics: Mapping[str, float]
+    ) -> Registered:
+        """Log a run with its model, and make that the next version of `name`."""
+        from mlflow.entities import Metric, Param
+
+        with self._explained(), tempfile.TemporaryDirectory() as scratch:
+            run = self._client.create_run(self._experiment, run_name=run_name).info
+            now = int(time.time() * 1000)
+            self._client.log_batch(
+                run.run_id,
+                metrics=[Metric(key, value, now, 0) for key, value in metrics.items()],
+                params=[Param(key, str(value)[:_MAX_PARAMETER_LENGTH]) for key, value in parameters.items()],
+            )
+            self._client.log_artifacts(run.run_id, str(_save_pyfunc(model, Path(scratch))), _MODEL_PATH)
+            self._client.set_terminated(run.run_id)
+            self._create_model(name)
+            version = self._client.create_model_version(name, f"{run.artifact_uri}/{_MODEL_PATH}", run.run_id)
+        return Registered(name, str(version.version))
+
+    def set_alias(self, registered: Registered, alias: str) -> None:
+        with self._explained():
+            self._client.set_registered_model_alias(registered.name, alias, registered.version)
+
+    def load(self, name: str, alias: str) -> tuple[Ensemble, Registered] | None:
+        """The model that has an alias, if one does."""
+        from mlflow.exceptions import MlflowException
+
+        with self._explained(), tempfile.TemporaryDirectory() as scratch:
+            try:
+                version = self._client.get_model_version_by_alias(name, alias)
+            except MlflowException as error:
+                if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                    return None
+                raise
+            inner = f"{_MODEL_PATH}/data/{_ENSEMBLE_PATH}"
+            if self._folder:
+                # MLflow records absolute paths, which no longer hold once a lake is moved or copied.
+                folder = self._folder / _LOCAL_ARTIFACTS / str(version.run_id) / "artifacts" / inner
+            else:
+                folder = Path(self._client.download_artifacts(str(version.run_id), inner, scratch))
+            return storage.load_ensemble(folder), Registered(name, str(version.version))
+
+    def _open_experiment(self) -> str:
+        name = self._settings.experiment
+        if self._uri.startswith("databricks") and not name.startswith("/"):
+            name = f"/Shared/{name}"
+        artifacts = (self._folder / _LOCAL_ARTIFACTS).as_uri() if self._folder else None
+        experiment = self._client.get_experiment_by_name(name)
+        if experiment and artifacts and experiment.artifact_location != artifacts:
+            # The lake has moved, and an experiment cannot: it would write into the old place.
+            self._client.rename_experiment(experiment.experiment_id, f"{name} ({experiment.experiment_id})")
+            experiment = None
+        return str(experiment.experiment_id if experiment else self._client.create_experiment(name, artifacts))
+
+    def _create_model(self, name: str) -> None:
+        from mlflow.exceptions import MlflowException
+
+        try:
+            self._client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from mlflow.exceptions import MlflowException
+
+        try:
+            yield
+        except (MlflowException, OSError) as error:
+            raise ProcriskError(without_secrets(f"MLflow at {self._uri} failed: {error}")) from None
+
+
+def _save_pyfunc(model: Ensemble, scratch: Path) -> Path:
+    import mlflow.pyfunc
+    from mlflow.models import ModelSignature
+    from mlflow.types.schema import AnyType, ColSpec, Schema
+
+    storage.save_ensemble(model, scratch / _ENSEMBLE_PATH)
+    # pandas reads a column of counts as integers or, if one is null, as floats. MLflow would refuse one of the two.
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.inputs])
+    # An example would put a real supplier's row into the model.
+    warnings.filterwarnings("ignore", ".*An input example was not provided")
+    mlflow.pyfunc.save_model(
+        str(scratch / _MODEL_PATH),
+        loader_module=storage.__name__,
+        data_path=str(scratch / _ENSEMBLE_PATH),
+        signature=ModelSignature(inputs, Schema([ColSpec("double", "risk_score")])),
+        # The package travels with the model: a requirement named procrisk could fetch a stranger's package.
+        code_paths=[str(Path(__file__).parents[1])],
+        pip_requirements=[f"{package}=={metadata.version(package)}" for package in _PREDICTION_NEEDS],
+    )
+    return scratch / _MODEL_PATH

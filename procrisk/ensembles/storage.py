@@ -1,0 +1,60 @@
+"""The model's files: JSON and each member's own bytes. Loading them runs no pickle."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from procrisk.ensembles.learners import Recipe
+from procrisk.ensembles.model import Ensemble, Feature, Scale, TrainedOn
+from procrisk.errors import ProcriskError
+
+FORMAT_VERSION = 1
+_DESCRIPTION = "ensemble.json"
+
+
+def save_ensemble(model: Ensemble, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    for fold, members in enumerate(model.members):
+        for place, fitted in enumerate(members):
+            _member_file(folder, fold, place).write_bytes(fitted)
+    description = {
+        **vars(model),
+        "format": FORMAT_VERSION,
+        "recipe": asdict(model.recipe),
+        "members": [len(members) for members in model.members],
+    }
+    (folder / _DESCRIPTION).write_text(json.dumps(description))
+
+
+def load_ensemble(folder: Path) -> Ensemble:
+    saved = json.loads((folder / _DESCRIPTION).read_text())
+    if saved.pop("format") > FORMAT_VERSION:
+        raise ProcriskError("The model was saved by a newer procrisk. Upgrade to use it.")
+    saved["recipe"] = Recipe(**saved["recipe"])
+    saved["features"] = [Feature(*feature) for feature in saved["features"]]
+    saved["trained_on"] = {group: TrainedOn(*record) for group, record in saved["trained_on"].items()}
+    saved["scales"] = saved["scales"] and [Scale(*scale) for scale in saved["scales"]]
+    saved["members"] = [
+        [_member_file(folder, fold, place).read_bytes() for place in range(count)]
+        for fold, count in enumerate(saved["members"])
+    ]
+    return Ensemble(**saved)
+
+
+def _member_file(folder: Path, fold: int, place: int) -> Path:
+    return folder / f"member-{fold}-{place}"
+
+
+class _PyFunc:
+    def __init__(self, model: Ensemble) -> None:
+        self._model = model
+
+    def predict(self, rows: pd.DataFrame, params: dict[str, object] | None = None) -> pd.DataFrame:
+        return pd.DataFrame({"risk_score": self._model.predict(rows[self._model.inputs])}, index=rows.index)
+
+
+def _load_pyfunc(path: str) -> _PyFunc:
+    """`mlflow.pyfunc.load_model` calls this, by this module's name: stored models depend on both names."""
+    return _PyFunc(load_ensemble(Path(path)))

@@ -1,0 +1,1 @@
+"""The Delta tables: their schemas, reads, writes and run records."""

@@ -1,0 +1,68 @@
+"""SQL over a lake's tables, by their bare names."""
+
+import re
+from pathlib import Path
+
+import pyarrow as pa
+
+from procrisk.errors import ProcriskError
+from procrisk.lake.location import Location
+from procrisk.settings import PathLike, Settings
+
+
+def sql(
+    query: str, *, lake: PathLike | None = None, schema: str | None = None, settings: Settings | None = None
+) -> pa.Table:
+    """Run a query: in DuckDB, with no JVM, on a local lake, and in Spark on any other."""
+    settings = (settings or Settings()).overridden(lake=lake, schema=schema)
+    location = Location.of(settings)
+    return _in_duckdb(query, location.folder) if location.folder else _in_spark(query, location, settings)
+
+
+def _in_duckdb(query: str, folder: Path) -> pa.Table:
+    try:
+        import duckdb
+        from deltalake import DeltaTable
+    except ImportError as error:
+        raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[local]"') from None
+    tables = sorted(commit.parent.parent for commit in folder.glob("*/_delta_log/*.json"))
+    names = list(dict.fromkeys(table.name for table in tables))
+    if not names:
+        raise ProcriskError(f"{folder} holds no tables. Fill it with `procrisk run` or `procrisk demo`.")
+    # DuckDB would otherwise download extensions unasked.
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        try:
+            database.execute("SET enable_progress_bar = false")
+            for name in _named_in(query, names) or names:
+                database.register(name, DeltaTable(folder / name).to_pyarrow_dataset())
+            return pa.table(database.execute(query).arrow())
+        except duckdb.CatalogException as error:
+            raise ProcriskError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
+        except duckdb.Error as error:
+            raise ProcriskError(str(error)) from None
+
+
+def _in_spark(query: str, location: Location, settings: Settings) -> pa.Table:
+    from pyspark.errors import PySparkException
+
+    from procrisk.lake.store import Lake
+    from procrisk.lake.tables import TABLES
+    from procrisk.spark.session import get_session
+
+    lake = Lake(get_session(settings), location)
+    names = _named_in(query, [prefix + table.name for table in TABLES for prefix in ("", "paper_")])
+    try:
+        for name in names:
+            if (table := lake.find(name)) is not None:
+                table.createOrReplaceTempView(name)
+        return pa.Table.from_pandas(lake.spark.sql(query).toPandas(), preserve_index=False)
+    except PySparkException as error:
+        raise ProcriskError(str(error).splitlines()[0]) from None
+    finally:
+        for name in names:
+            lake.spark.catalog.dropTempView(name)
+
+
+def _named_in(query: str, names: list[str]) -> list[str]:
+    words = set(re.findall(r"\w+", query.lower()))
+    return [name for name in names if name.lower() in words]

@@ -1,0 +1,1 @@
+"""Who the buyers and suppliers are, and which of them are sanctioned."""

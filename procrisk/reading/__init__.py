@@ -1,0 +1,1 @@
+"""The one file reader: from paths to typed rows, on the executors."""

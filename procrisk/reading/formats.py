@@ -1,0 +1,155 @@
+"""From a file's bytes to grids, by its extension."""
+
+import gzip
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import IO, Any
+from urllib.parse import unquote
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
+
+from procrisk.errors import ProcriskError
+from procrisk.reading.delimited import grid_from_csv
+from procrisk.reading.grid import BrokenRow, Grid, grid_from_arrow, grid_from_rows
+from procrisk.reading.layout import Layout
+
+MAX_FILE_BYTES = 2**30
+TOO_LARGE = "it is over the limit of 1 GB a file, packed or unpacked. Split it, or save it as a Delta table."
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", *_WORKBOOKS, *_JSON)
+# Left to choose freely, charset-normalizer takes Spanish for cp1250.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, CalamineError, pa.ArrowException)
+
+# A part that is not a table of this kind, such as a workbook's sheet of notes, comes with the reason.
+Part = tuple[str, Grid | str]
+
+
+def is_data_file(name: str) -> bool:
+    """Whether a file found in a folder or archive is one to read."""
+    path = PurePosixPath(name.lower())
+    is_aside = path.name.startswith((".", "~$")) or path.stem in ("readme", "license", "leeme")
+    return path.suffix in DATA_SUFFIXES and not is_aside
+
+
+def read_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
+    """Yield each table in a file, with the name that its rows will carry. Raises if the file cannot be used."""
+    try:
+        if name.lower().endswith(".zip"):
+            yield from _zip_parts(name, content, layouts)
+        else:
+            yield from _file_parts(name, content, layouts)
+    except _DAMAGE as error:
+        raise ProcriskError(f"{name}: it is damaged, locked, or not what its extension says ({error}).") from None
+
+
+def _zip_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = [member for member in archive.infolist() if is_data_file(member.filename)]
+        if not members:
+            raise ProcriskError(f"{name}: it holds no data file ({', '.join(DATA_SUFFIXES)}).")
+        for member in members:
+            member_name = f"{name}!/{member.filename}"
+            if member.file_size > MAX_FILE_BYTES:
+                raise ProcriskError(f"{member_name}: {TOO_LARGE}")
+            yield from _file_parts(member_name, archive.read(member), layouts)
+
+
+def _file_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
+    suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    try:
+        if name.lower().endswith(".gz"):
+            content = _unpacked(gzip.open(io.BytesIO(content)))  # noqa: SIM115
+        if suffix in _WORKBOOKS:
+            yield from _sheets(name, content, layouts)
+        elif suffix == ".parquet":
+            yield name, grid_from_arrow(_with_partition_values(name, pq.read_table(pa.BufferReader(content))), layouts)
+        elif suffix == ".zip":
+            raise ProcriskError("it is an archive inside an archive. Unpack the outer one.")
+        else:
+            parse: Callable[[str, Sequence[Layout]], Grid] = _grid_from_json if suffix in _JSON else grid_from_csv
+            yield name, parse(_decoded(content), layouts)
+    except ProcriskError as error:
+        raise ProcriskError(f"{name}: {error}") from None
+
+
+def _unpacked(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+    content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise ProcriskError(TOO_LARGE)
+    return content
+
+
+def _decoded(content: bytes) -> str:
+    return str(charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
+
+
+def _sheets(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets: dict[str, Grid | str] = {}
+    for title in workbook.sheet_names:
+        if rows := workbook.get_sheet_by_name(title).to_python():
+            try:
+                sheets[title] = grid_from_rows(rows, layouts)
+            except ProcriskError as error:
+                sheets[title] = str(error)
+    if not any(isinstance(sheet, Grid) for sheet in sheets.values()):
+        raise ProcriskError(next(iter(sheets.values()), "it is empty."))
+    for title, sheet in sheets.items():
+        yield (f"{name}!/{title}" if len(sheets) > 1 else name), sheet
+
+
+def _with_partition_values(name: str, table: pa.Table) -> pa.Table:
+    """Restore the columns that a partitioned Parquet folder keeps in its paths, such as `year=2019`."""
+    for folder in PurePosixPath(name).parent.parts:
+        column, equals, value = folder.partition("=")
+        if equals and column not in table.column_names:
+            text = "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            table = table.append_column(column, pa.repeat(text, len(table)))
+    return table
+
+
+def _grid_from_json(text: str, layouts: Sequence[Layout]) -> Grid:
+    records, broken = _json_records(text)
+    objects = [record for record in records if isinstance(record, dict)]
+    broken += [BrokenRow("not a JSON object", json.dumps(record)) for record in records if not isinstance(record, dict)]
+    flat = pd.json_normalize(objects)
+    grid = grid_from_rows(
+        [list(flat.columns), *flat.astype(object).where(flat.notna(), None).to_numpy().tolist()], layouts
+    )
+    grid.broken = broken
+    return grid
+
+
+def _json_records(text: str) -> tuple[list[Any], list[BrokenRow]]:
+    """Read an array of objects, an object that wraps one such array, or one object per line."""
+    # Long ids must not pass through a float.
+    decode = json.JSONDecoder(parse_int=str).decode
+    try:
+        document = decode(text)
+    except json.JSONDecodeError as whole_file_error:
+        records, broken = [], []
+        for line in filter(str.strip, text.split("\n")):
+            try:
+                records.append(decode(line))
+            except json.JSONDecodeError:
+                broken.append(BrokenRow("not valid JSON", line))
+        if len(broken) >= sum(isinstance(record, dict) for record in records):
+            raise ProcriskError(f"it is not valid JSON. {whole_file_error}.") from None
+        return records, broken
+    if isinstance(document, dict):
+        arrays = [
+            inner for inner in document.values() if isinstance(inner, list) and inner and isinstance(inner[0], dict)
+        ]
+        document = max(arrays, key=len, default=[document])
+    return (document if isinstance(document, list) else [document]), []

@@ -1,0 +1,73 @@
+"""What the reader does with one file or batch, inside a Spark task."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procrisk.errors import ProcriskError
+from procrisk.reading.formats import read_parts
+from procrisk.reading.grid import Grid, grid_from_arrow
+from procrisk.reading.layout import Layout
+from procrisk.reading.sheet import Sheet
+from procrisk.settings import Settings
+
+# Remarks and errors travel as rows too: an exception in a task would be retried, then buried in a Java trace.
+ACCEPTED, REJECTED, NOTE, ERROR = "accepted", "rejected", "note", "error"
+_BOOKKEEPING = ("outcome", "source_file", "reason", "raw")
+_ROWS_PER_BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class RecordReader:
+    layouts: Sequence[Layout]
+    settings: Settings
+    fields: pa.Schema
+    convert: Callable[[Sheet], Mapping[str, pa.Array]]
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([*((name, pa.string()) for name in _BOOKKEEPING), *self.fields])
+
+    def read_file(self, name: str, content: bytes) -> Iterator[pa.RecordBatch]:
+        try:
+            for source, part in read_parts(name, content, self.layouts):
+                if isinstance(part, Grid):
+                    yield from self._read_grid(source, Sheet(part, self.settings))
+                else:
+                    yield self.remark(NOTE, source, f"{source} was not read: {part}")
+        except ProcriskError as error:
+            yield self.remark(ERROR, name, str(error))
+
+    def read_batch(
+        self, name: str, batch: pa.RecordBatch, whole_columns: Mapping[str, Sequence[str]]
+    ) -> Iterator[pa.RecordBatch]:
+        grid = grid_from_arrow(pa.Table.from_batches([batch]), self.layouts)
+        yield from self._read_grid(name, Sheet(grid, self.settings, whole_columns))
+
+    def remark(self, outcome: str, source: str, message: str) -> pa.RecordBatch:
+        return self._batch(outcome, source, 1, {"reason": pa.array([message])})
+
+    def _read_grid(self, source: str, sheet: Sheet) -> Iterator[pa.RecordBatch]:
+        try:
+            columns = self.convert(sheet)
+        except ProcriskError as error:
+            yield self.remark(ERROR, source, f"{source}: {error}")
+            return
+        grid = sheet.grid
+        accepted = self._batch(ACCEPTED, source, len(grid), columns).filter(sheet.reasons.is_null())
+        for start in range(0, len(accepted), _ROWS_PER_BATCH):
+            yield accepted.slice(start, _ROWS_PER_BATCH)
+        places = pc.indices_nonzero(sheet.reasons.is_valid()).to_pylist() if len(grid) else []
+        reasons = [*sheet.reasons.drop_null().to_pylist(), *(row.reason for row in grid.broken)]
+        raws = [*map(grid.raw, places), *(row.raw for row in grid.broken)]
+        if reasons:
+            yield self._batch(REJECTED, source, len(reasons), {"reason": pa.array(reasons), "raw": pa.array(raws)})
+        for note in sheet.notes if len(grid) or reasons else ["it has a header but no rows."]:
+            yield self.remark(NOTE, source, f"{source}: {note}")
+
+    def _batch(self, outcome: str, source: str, rows: int, columns: Mapping[str, pa.Array]) -> pa.RecordBatch:
+        given = {"outcome": pa.repeat(outcome, rows), "source_file": pa.repeat(source, rows), **columns}
+        arrays = [given[field.name] if field.name in given else pa.nulls(rows, field.type) for field in self.schema]
+        return pa.RecordBatch.from_arrays(arrays, schema=self.schema)

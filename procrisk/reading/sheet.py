@@ -1,0 +1,122 @@
+"""Typed columns out of a grid, and the reasons for which its rows are rejected."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_args
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procrisk.errors import ProcriskError
+from procrisk.reading.grid import Grid, map_distinct
+from procrisk.reading.values import Readings, date_readings, number_readings, shown_convention
+from procrisk.settings import DateOrder, DecimalMark, Settings
+
+_BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
+_SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:,\d{3})+)")
+_EXAMPLES_IN_A_NOTE = 3
+
+
+class Sheet:
+    def __init__(
+        self, grid: Grid, settings: Settings, whole_columns: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        """`whole_columns` stands for the entire table where the grid is only one batch of it."""
+        self.grid = grid
+        self.layout = grid.header.layout
+        self.reasons = pa.nulls(len(grid), pa.string())
+        self.notes: list[str] = []
+        self._settings = settings
+        self._whole_columns = whole_columns or {}
+        self._texts: dict[str, pa.Array] = {}
+
+    def published(self, field: str) -> pa.Array:
+        """The trimmed text, null where it is blank or the file has no such column."""
+        if field not in self._texts:
+            text = pc.utf8_trim_whitespace(self.grid.columns.get(field, pa.nulls(len(self.grid), pa.string())))
+            self._texts[field] = pc.if_else(pc.match_substring_regex(text, _BLANK, ignore_case=True), None, text)
+        return self._texts[field]
+
+    def text(self, field: str) -> pa.Array:
+        """The published text, or else the layout's default."""
+        return self.published(field).fill_null(self.layout.defaults.get(field))
+
+    def names(self, field: str) -> pa.Array:
+        """Text in one Unicode form, so that equal names compare equal in SQL."""
+        return map_distinct(self.text(field), lambda name: unicodedata.normalize("NFC", name), pa.string())
+
+    def identifiers(self, field: str) -> pa.Array:
+        """Codes, restored where a spreadsheet made `1234` into `1234.0` or `1,234`."""
+        return map_distinct(self.text(field), _restored_identifier, pa.string())
+
+    def codes(self, field: str) -> pa.Array:
+        return map_distinct(self.text(field), self.layout.coder(field), pa.string())
+
+    def numbers(self, field: str) -> pa.Array:
+        return self._parsed(field, number_readings, pa.float64(), "decimal_mark", get_args(DecimalMark))
+
+    def dates(self, field: str, readings: Callable[[str], Readings[Any]] = date_readings) -> pa.Array:
+        return self._parsed(field, readings, pa.date32(), "date_order", get_args(DateOrder))
+
+    def unread(self, field: str, parsed: pa.Array) -> pa.Array:
+        """The rows that have text in a field, but no value."""
+        return pc.and_(self.published(field).is_valid(), parsed.is_null())
+
+    def reject(self, rows: pa.Array, reason: str) -> None:
+        """A row keeps the first reason that it is given."""
+        self.reasons = pc.coalesce(self.reasons, pc.if_else(rows.fill_null(False), reason, None))
+
+    def optional(self, field: str, parsed: pa.Array) -> pa.Array:
+        """Pass on values whose failure need not cost the row, and note those that were left empty."""
+        lost = self.published(field).filter(pc.and_(self.unread(field, parsed), self.reasons.is_null()))
+        if len(lost):
+            examples = ", ".join(f'"{text[:40]}"' for text in pc.unique(lost)[:_EXAMPLES_IN_A_NOTE].to_pylist())
+            self.notes.append(
+                f'column "{self._heading(field)}" has values that were not understood, such as {examples}; {field} is null there.'
+            )
+        return parsed
+
+    def _heading(self, field: str) -> str:
+        return self.grid.header.names[self.grid.header.positions[field]].strip()
+
+    def _parsed(
+        self,
+        field: str,
+        read: Callable[[str], Readings[Any]],
+        result: pa.DataType,
+        setting: str,
+        choices: Sequence[str],
+    ) -> pa.Array:
+        values = self.text(field)
+        readings = {text: read(text) for text in pc.unique(values).drop_null().to_pylist()}
+        ambiguous = next(
+            (text for text, (one, other) in readings.items() if None not in (one, other) and one != other), None
+        )
+        convention: int | None = 0
+        if ambiguous is not None:
+            whole = self._whole_columns.get(field)
+            convention, mixed = shown_convention(
+                [read(text.strip()) for text in whole] if whole else [*readings.values()]
+            )
+            stated = getattr(self._settings, setting) or (None if mixed else getattr(self.layout, setting))
+            if convention is None and stated:
+                convention = choices.index(stated)
+        if convention is None:
+            one, other = readings[ambiguous]
+            raise ProcriskError(
+                f'"{ambiguous}" in column "{self._heading(field)}" could be {one} or {other}, and the other rows '
+                f"do not settle it. Add --set {setting}={choices[0]} or --set {setting}={choices[1]}."
+            )
+        chosen = convention
+
+        def pick(text: str) -> object:
+            both = readings[text]
+            return both[1 - chosen] if both[chosen] is None else both[chosen]
+
+        return map_distinct(values, pick, result)
+
+
+def _restored_identifier(text: str) -> str:
+    number = _SPREADSHEET_WHOLE_NUMBER.fullmatch(text)
+    return (number[1] or number[2].replace(",", "")) if number else text

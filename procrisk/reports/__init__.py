@@ -1,0 +1,1 @@
+"""Output meant for people."""

@@ -1,0 +1,147 @@
+"""Every setting, its default, and how a YAML file and `--set` change it."""
+
+import difflib
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from procrisk.errors import ProcriskError
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+LearnerName = Literal["lightgbm", "random_forest"]
+DateOrder = Literal["day_first", "month_first"]
+DecimalMark = Literal["point", "comma"]
+
+
+def path_list(paths: Paths | None) -> list[str]:
+    """Accept one path or several."""
+    if paths is None:
+        return []
+    several = paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]
+    return [str(path) for path in several]
+
+
+def _optional_text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+PathList = Annotated[list[str], BeforeValidator(path_list)]
+Location = Annotated[str | None, BeforeValidator(_optional_text)]
+
+
+class Strict(BaseModel):
+    """A mapping from a user's file, in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, populate_by_name=True)
+
+
+class MlflowSettings(Strict):
+    tracking_uri: str | None = None
+    registry_uri: str | None = None
+    experiment: str = "procrisk"
+    registered_model: str = "procrisk_corruption"
+
+
+class Settings(Strict):
+    """The settings of a job. docs/settings.md describes each."""
+
+    contracts: PathList = []
+    sanctions: PathList = []
+    lake: Location = None
+    # pydantic reserves the attribute `schema`.
+    catalog_schema: str | None = Field(None, alias="schema")
+
+    layouts: PathList = []
+    columns: dict[str, str] = {}
+    sanction_columns: dict[str, str] = {}
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+    currency: str | None = Field(None, pattern=r"^[A-Za-z]{3}$")
+    buyer_level: Literal["institution", "purchasing_unit"] = "institution"
+
+    preset: Literal["default", "paper"] = "default"
+    learner: LearnerName | None = None
+    trees: int | None = Field(None, ge=1, le=10_000)
+    members: int | None = Field(None, ge=1, le=1_000)
+    folds: int = Field(5, ge=2, le=20)
+    seed: int = Field(0, ge=0, lt=2**31)
+    review_budget: float = Field(0.01, gt=0, le=1)
+
+    mlflow: MlflowSettings = MlflowSettings()
+    spark: dict[str, str | bool] = {}
+
+    def overridden(self, **given: object) -> "Settings":
+        """Apply a job's arguments. A lake or a schema that is given replaces whichever of the two was configured."""
+        changes = {key: value for key, value in given.items() if value is not None}
+        if changes.keys() & {"lake", "schema"}:
+            changes = {"lake": None, "schema": None, **changes}
+        return validated(Settings, {**self.model_dump(by_alias=True), **changes}, "Settings")
+
+    def recordable(self) -> dict[str, Any]:
+        """The settings to keep with a run. Spark's options stay out, since they can hold credentials."""
+        return self.model_dump(by_alias=True, exclude={"spark"})
+
+
+def load_settings(config: PathLike | None = None, overrides: Sequence[str] = ()) -> Settings:
+    """Read a YAML file, then apply `key=value` overrides."""
+    values = read_yaml(config) if config else {}
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise ProcriskError(f'--set takes key=value, not "{override}".')
+        section, dot, inner = key.strip().partition(".")
+        value = text.strip() or None
+        if dot:
+            earlier = values.get(section)
+            values[section] = {**(earlier if isinstance(earlier, dict) else {}), inner: value}
+        else:
+            values[section] = value
+    return validated(Settings, values, "Settings")
+
+
+def read_yaml(path: PathLike) -> dict[str, Any]:
+    """Read a YAML mapping."""
+    try:
+        content = yaml.safe_load(Path(path).expanduser().read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise ProcriskError(f"{path}: cannot be read as YAML. {error}") from None
+    if not isinstance(content, dict):
+        raise ProcriskError(f"{path}: expected lines of the form `key: value`.")
+    return content
+
+
+Model = TypeVar("Model", bound=Strict)
+
+
+def validated(model: type[Model], values: Mapping[str, Any], origin: str) -> Model:
+    """Build a model, or report all that is wrong with the values at once."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = " ".join(_describe(model, problem) for problem in error.errors())
+        raise ProcriskError(f"{origin}: {problems}") from None
+
+
+def _describe(model: type[Strict], problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "missing":
+        return f"{key} is missing."
+    if problem["type"] != "extra_forbidden":
+        return f"{key} is {problem['input']!r}: {problem['msg']}."
+    close = difflib.get_close_matches(key, _keys(model), n=1)
+    return f'unknown setting "{key}"' + (f'; did you mean "{close[0]}"?' if close else ".")
+
+
+def _keys(model: type[Strict]) -> list[str]:
+    keys = []
+    for name, field in model.model_fields.items():
+        if isinstance(field.default, Strict):
+            keys += [f"{name}.{inner}" for inner in _keys(type(field.default))]
+        else:
+            keys.append(field.alias or name)
+    return keys

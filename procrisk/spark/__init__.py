@@ -1,0 +1,1 @@
+"""Starting or joining a Spark session that has Delta Lake."""

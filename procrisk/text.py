@@ -1,0 +1,50 @@
+"""Comparing and showing text that people typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_ACCENTS = range(0x300, 0x370)
+_URI_SECRETS = re.compile(r"(?<=://)[^/\s]*@|\?\S*=\S*")
+
+
+class _Folding(dict[int, str]):
+    """A translation table that fills itself: accents vanish, and all but letters and digits become spaces."""
+
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        category = unicodedata.category(character)
+        if point in _ACCENTS or category == "Cf":
+            self[point] = ""
+        else:
+            self[point] = character if category[0] in "LMN" else " "
+        return self[point]
+
+
+_FOLDING = _Folding()
+
+
+def words(text: str) -> list[str]:
+    """Split text into upper-case words, without accents or punctuation."""
+    return unicodedata.normalize("NFKD", text).upper().translate(_FOLDING).split()
+
+
+def squeezed(text: str) -> str:
+    """Reduce text to its letters and digits, so that `Fecha_Inicio` equals `FECHA INICIO`."""
+    return "".join(words(text))
+
+
+def alternatives(choices: Iterable[str]) -> str:
+    """Quote choices for a message: `"a", "b" or "c"`."""
+    *first, last = (f'"{choice}"' for choice in choices)
+    return f"{', '.join(first)} or {last}" if first else last
+
+
+def printable(text: str) -> str:
+    """Blank the control characters, with which a name in a file could drive a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def without_secrets(text: str) -> str:
+    """Drop the user, password and query of any URI in the text."""
+    return _URI_SECRETS.sub("", text) if "://" in text else text
