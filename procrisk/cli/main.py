@@ -18,7 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     from procrisk.cli.commands import execute
 
     progress = logging.getLogger("procrisk")
-    progress.handlers = [logging.StreamHandler(sys.stderr)]
+    handler = logging.StreamHandler(sys.stderr)
+    progress.addHandler(handler)
     progress.setLevel(logging.INFO)
     progress.propagate = False
     try:
@@ -33,6 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SystemExit(f"procrisk: {message}") from None
     except KeyboardInterrupt:
         raise SystemExit(_INTERRUPTED) from None
+    finally:
+        progress.removeHandler(handler)
 
 
 def submit(command: str) -> None:

@@ -17,7 +17,7 @@ from procrisk.settings import Settings
 _DATES = ("listed_on", "starts_on", "ends_on", "presumed_on")
 _TEXTS = ("name", "tax_id", "list", "status", "kind", "published_status", "name_key", "tax_key")
 _FIELDS = pa.schema([*((name, pa.string()) for name in _TEXTS), *((name, pa.date32()) for name in _DATES)])
-_BETWEEN_DATES = re.compile(r"\s+-\s+|\s*//\s*")
+_BETWEEN_DATES = re.compile(r"\s+-\s+|\s*//\s*|\s{2,}")
 
 
 def sanction_reader(settings: Settings) -> RecordReader:

@@ -14,7 +14,7 @@ _SANCTIONED_SHARE_OF_CONTRACTS = 0.022
 _FEWEST_SANCTIONED = 12
 _CONTRACTS_PER_SUPPLIER = 6
 _PAIR_SIZE_EXPONENT = 2.2
-_LARGEST_PAIR_SHARE = 0.011
+_LARGEST_PAIR_SHARE = 0.007
 _SYLLABLES = np.array([consonant + vowel for consonant in "BKLMNRTZ" for vowel in ("A", "E", "Í", "U")], dtype=object)
 _LETTERS = np.array(list("ABCDEFGHIJKLMNPQRSTUVWYZ"), dtype=object)
 _SIZES = np.array(["Micro", "Pequeña", "Mediana", "No MIPYME", ""], dtype=object)

@@ -16,53 +16,18 @@ _PREFIX = "simulated-"
 _YEARS = range(2013, 2021)
 _MOST_ROWS_PER_FILE = 200_000
 _FEWEST_ROWS_PER_YEAR = 10_000
-_HEADER_OF_2018 = [
-    "Orden de gobierno",
-    "Siglas de la Institución",
-    "Institución",
-    "Clave de la UC",
-    "Nombre de la UC",
-    "Responsable de la UC",
-    "Código del expediente",
-    "Referencia del expediente",
-    "Clave CUCOP",
-    "Título del expediente",
-    "Plantilla del expediente",
-    "Fundamento legal",
-    "Número del procedimiento",
-    "Fecha de fallo",
-    "Fecha de publicación",
-    "Fecha de apertura",
-    "Carácter del procedimiento",
-    "Tipo de contratación",
-    "Tipo de procedimiento",
-    "Forma de participación",
-    "Código del contrato",
-    "Núm. de control del contrato",
-    "Título del contrato",
-    "Descripción del contrato",
-    "Fecha de inicio del contrato",
-    "Fecha de fin del contrato",
-    "Importe del contrato",
-    "Moneda del contrato",
-    "Estatus del contrato",
-    "Convenio modificatorio",
-    "Clave del programa federal",
-    "Fecha de firma del contrato",
-    "Contrato marco",
-    "Compra consolidada",
-    "Contrato plurianual",
-    "Clave de cartera SHCP",
-    "Folio en el RUPC",
-    "RFC",
-    "Proveedor o contratista",
-    "Estratificación de la empresa",
-    "Clave del país de la empresa",
-    "RFC verificado en el SAT",
-    "Crédito externo",
-    "Organismo financiero",
-    "Dirección del anuncio",
-]
+_HEADER_OF_2018 = (
+    "Orden de gobierno,Siglas de la Institución,Institución,Clave de la UC,Nombre de la UC,Responsable de la UC,"
+    "Código del expediente,Referencia del expediente,Clave CUCOP,Título del expediente,Plantilla del expediente,"
+    "Fundamento legal,Número del procedimiento,Fecha de fallo,Fecha de publicación,Fecha de apertura,"
+    "Carácter del procedimiento,Tipo de contratación,Tipo de procedimiento,Forma de participación,"
+    "Código del contrato,Núm. de control del contrato,Título del contrato,Descripción del contrato,"
+    "Fecha de inicio del contrato,Fecha de fin del contrato,Importe del contrato,Moneda del contrato,"
+    "Estatus del contrato,Convenio modificatorio,Clave del programa federal,Fecha de firma del contrato,"
+    "Contrato marco,Compra consolidada,Contrato plurianual,Clave de cartera SHCP,Folio en el RUPC,RFC,"
+    "Proveedor o contratista,Estratificación de la empresa,Clave del país de la empresa,RFC verificado en el SAT,"
+    "Crédito externo,Organismo financiero,Dirección del anuncio"
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +54,7 @@ def simulate(rows: int, to: PathLike, seed: int = 0) -> SimulatedFiles:
         year, region = years[place // regions], place % regions
         contracts = market.contracts(year, region, range(bounds[place], bounds[place + 1]))
         name = f"{_PREFIX}contracts-{year}{f'-{region + 1}' if regions > 1 else ''}.csv"
-        _write(contracts.reindex(columns=_HEADER_OF_2018), files.contracts / name)
+        _write(contracts.reindex(columns=_HEADER_OF_2018.split(",")), files.contracts / name)
     _write(market.sanction_list(years), files.sanctions / f"{_PREFIX}sanctions.csv")
     return files
 

@@ -181,7 +181,8 @@ class Steps:
             lake.facts(CONTRACTS).get("run_id"),
         ):
             raise ProcriskError(
-                f"{table.name} was computed for other contracts or another preset. Run `procrisk {self._again('features')}`."
+                f"{table.name} was computed for other contracts or another preset. "
+                f"Run `procrisk {self._again('features')}`."
             )
         return variables
 

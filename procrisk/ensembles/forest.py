@@ -34,7 +34,7 @@ class Forest:
         return self._totals(x, until_decided=True) > len(self._roots) / 2
 
     def _totals(self, x: Matrix, until_decided: bool) -> Vector:
-        totals: Vector = _walk(self._roots, self._nodes, _filled(x), until_decided)
+        totals: Vector = _walk(self._roots, self._nodes["value"], self._nodes["link"], _filled(x), until_decided)
         return totals
 
 
@@ -72,7 +72,9 @@ def _packed(tree: Any) -> NDArray[np.void]:
 
 
 @numba.njit(cache=True)  # type: ignore[untyped-decorator]
-def _walk(roots: NDArray[np.uint32], nodes: NDArray[np.void], x: Matrix, until_decided: bool) -> Vector:
+def _walk(
+    roots: NDArray[np.uint32], values: NDArray[np.float32], links: NDArray[np.uint32], x: Matrix, until_decided: bool
+) -> Vector:
     """Sum each row's leaves, tree by tree. With `until_decided`, a row stops once its majority is certain."""
     totals = np.zeros(len(x))
     half = len(roots) / 2
@@ -82,8 +84,8 @@ def _walk(roots: NDArray[np.uint32], nodes: NDArray[np.void], x: Matrix, until_d
             if until_decided and (totals[row] > half or totals[row] + trees_left <= half):
                 continue
             place = np.int64(roots[tree])
-            while link := nodes[place]["link"]:
-                goes_left = x[row, link & _FEATURE_MASK] <= nodes[place]["value"]
-                place += 1 if goes_left else np.int64(link >> _FEATURE_BITS)
-            totals[row] += nodes[place]["value"]
+            while links[place]:
+                link = np.int64(links[place])
+                place += 1 if x[row, link & _FEATURE_MASK] <= values[place] else link >> _FEATURE_BITS
+            totals[row] += values[place]
     return totals

@@ -42,7 +42,7 @@ def with_common_scale(model: Ensemble, rows: DataFrame, key: str, total_weight: 
     """
     chance = F.least(F.col(WEIGHT) * (_REFERENCE_ROWS / total_weight), F.lit(1.0))
     sample = rows.where(draw(key, seed, "scale") < chance).withColumn(WEIGHT, F.col(WEIGHT) / chance)
-    reference = scored(sample, model, [WEIGHT]).toPandas().sort_values(["risk_score", WEIGHT])
+    reference = pd.DataFrame(scored(sample, model, [WEIGHT]).toPandas()).sort_values(["risk_score", WEIGHT])
     by_fold = [reference[reference[FOLD] == fold] for fold in range(len(model.members))]
     return replace(
         model, scales=[quantile_scale(own["risk_score"].to_numpy(), own[WEIGHT].to_numpy()) for own in by_fold]

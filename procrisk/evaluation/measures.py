@@ -66,4 +66,4 @@ def threshold_nearest_corner(scores: Array, positives: Array, negatives: Array) 
 
 
 def _ratio(part: Array, whole: Array) -> Array:
-    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)
+    return np.asarray(np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0))

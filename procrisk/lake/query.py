@@ -35,7 +35,8 @@ def _in_duckdb(query: str, folder: Path) -> pa.Table:
             database.execute("SET enable_progress_bar = false")
             for name in _named_in(query, names) or names:
                 database.register(name, DeltaTable(folder / name).to_pyarrow_dataset())
-            return pa.table(database.execute(query).arrow())
+            result = database.sql(query)
+            return pa.table({}) if result is None else result.to_arrow_table()
         except duckdb.CatalogException as error:
             raise ProcriskError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
         except duckdb.Error as error:

@@ -76,8 +76,8 @@ class _Splitter:
                     return
             except csv.Error:
                 pass
-            if fields := self._salvage(self.lines[start].rstrip("\r\n")):
-                yield slice(start, start + 1), fields
+            if salvaged := self._salvage(self.lines[start].rstrip("\r\n")):
+                yield slice(start, start + 1), salvaged
             start += 1
 
     def _fits(self, fields: list[str]) -> bool:

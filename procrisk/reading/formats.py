@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 from urllib.parse import unquote
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook
 
 from procrisk.errors import ProcriskError
@@ -27,8 +27,8 @@ TOO_LARGE = "it is over the limit of 1 GB a file, packed or unpacked. Split it, 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", *_WORKBOOKS, *_JSON)
-# Left to choose freely, charset-normalizer takes Spanish for cp1250.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+# Tried in this order, after a byte-order mark. Statistical detectors garble short Spanish files, even in UTF-8.
+_ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, CalamineError, pa.ArrowException)
 
 # A part that is not a table of this kind, such as a workbook's sheet of notes, comes with the reason.
@@ -91,14 +91,14 @@ def _unpacked(stream: IO[bytes] | gzip.GzipFile) -> bytes:
 
 
 def _decoded(content: bytes) -> str:
-    return str(charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
+    return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def _sheets(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets: dict[str, Grid | str] = {}
     for title in workbook.sheet_names:
-        if rows := workbook.get_sheet_by_name(title).to_python():
+        if rows := workbook.get_sheet_by_name(title, load_merged_cells=False).to_python():
             try:
                 sheets[title] = grid_from_rows(rows, layouts)
             except ProcriskError as error:
@@ -139,11 +139,11 @@ def _json_records(text: str) -> tuple[list[Any], list[BrokenRow]]:
         document = decode(text)
     except json.JSONDecodeError as whole_file_error:
         records, broken = [], []
-        for line in filter(str.strip, text.split("\n")):
+        for line in filter(str.strip, io.StringIO(text, newline=None)):
             try:
                 records.append(decode(line))
             except json.JSONDecodeError:
-                broken.append(BrokenRow("not valid JSON", line))
+                broken.append(BrokenRow("not valid JSON", line.rstrip()))
         if len(broken) >= sum(isinstance(record, dict) for record in records):
             raise ProcriskError(f"it is not valid JSON. {whole_file_error}.") from None
         return records, broken

@@ -75,7 +75,7 @@ class Header:
 def load_layouts(kind: Input, user_files: Sequence[str] = (), mapping: Mapping[str, str] | None = None) -> list[Layout]:
     """The user's layouts and the packaged ones, with the configured column names in place of their own."""
     mapping = mapping or {}
-    files = [*user_files, *sorted(_PACKAGED.glob(f"{kind}-*.yaml"))]
+    files = [*map(Path, user_files), *sorted(_PACKAGED.glob(f"{kind}-*.yaml"))]
     layouts = {str(file): validated(Layout, read_yaml(file), str(file)) for file in files}
     plain = layouts[str(_PACKAGED / f"{kind}-plain.yaml")]
     layouts = {file: layout for file, layout in layouts.items() if layout.input == kind}

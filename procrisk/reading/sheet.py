@@ -14,7 +14,7 @@ from procrisk.reading.values import Readings, date_readings, number_readings, sh
 from procrisk.settings import DateOrder, DecimalMark, Settings
 
 _BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
-_SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:,\d{3})+)")
+_SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 _EXAMPLES_IN_A_NOTE = 3
 
 
@@ -43,8 +43,8 @@ class Sheet:
         return self.published(field).fill_null(self.layout.defaults.get(field))
 
     def names(self, field: str) -> pa.Array:
-        """Text in one Unicode form, so that equal names compare equal in SQL."""
-        return map_distinct(self.text(field), lambda name: unicodedata.normalize("NFC", name), pa.string())
+        """Text in one Unicode form and with plain spaces, so that names that look equal are equal in SQL."""
+        return map_distinct(self.text(field), _plain_name, pa.string())
 
     def identifiers(self, field: str) -> pa.Array:
         """Codes, restored where a spreadsheet made `1234` into `1234.0` or `1,234`."""
@@ -73,7 +73,8 @@ class Sheet:
         if len(lost):
             examples = ", ".join(f'"{text[:40]}"' for text in pc.unique(lost)[:_EXAMPLES_IN_A_NOTE].to_pylist())
             self.notes.append(
-                f'column "{self._heading(field)}" has values that were not understood, such as {examples}; {field} is null there.'
+                f'column "{self._heading(field)}" has values that were not understood, '
+                f"such as {examples}; {field} is null there."
             )
         return parsed
 
@@ -117,6 +118,10 @@ class Sheet:
         return map_distinct(values, pick, result)
 
 
+def _plain_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ")
+
+
 def _restored_identifier(text: str) -> str:
     number = _SPREADSHEET_WHOLE_NUMBER.fullmatch(text)
-    return (number[1] or number[2].replace(",", "")) if number else text
+    return (number[1] or re.sub(r"\D", "", number[2])) if number else text

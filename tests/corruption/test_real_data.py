@@ -1,0 +1,74 @@
+"""The main job on real public files, which are not part of the project."""
+
+import duckdb
+import pandas as pd
+import pytest
+
+import procrisk
+from procrisk.corruption.contract_rows import contract_reader
+from procrisk.corruption.sanction_rows import sanction_reader
+from procrisk.corruption.variables import VARIABLES
+from tests.support import read, table
+
+# Written apart from the product: grouped sums and joins, where the product has windows and bits.
+INDEPENDENT_SQL = """
+WITH c AS (
+    SELECT *, (start_date - make_date(year(start_date), 1, 1)) // 7 + 1 AS beginning_week,
+           (end_date - make_date(year(end_date), 1, 1)) // 7 + 1 AS ending_week,
+           CASE WHEN end_date >= start_date THEN (end_date - start_date) // 7 + 1 END AS eb_weeks
+    FROM (SELECT * REPLACE (start_date::DATE AS start_date, end_date::DATE AS end_date) FROM contracts)
+), pairs AS (
+    SELECT buyer_id, supplier_id, year, count(*) AS t_cont, sum(spending) AS t_spending,
+           CASE WHEN count(procedure_type) > 0 THEN count(*) FILTER (procedure_type = 'AD') END AS t_ad,
+           nullif(count(DISTINCT beginning_week), 0) AS active_weeks
+    FROM c GROUP BY ALL
+), buyers AS (
+    SELECT buyer_id, year, max(t_cont) AS t_cont_max, max(t_spending) AS t_spending_max FROM pairs GROUP BY ALL
+)
+SELECT *, t_ad / t_cont AS rad, t_cont / active_weeks AS cpw, t_spending / active_weeks AS spw,
+       0.33 * t_cont / t_cont_max + 0.66 * coalesce(t_spending / nullif(t_spending_max, 0), 0) AS fav
+FROM c JOIN pairs USING (buyer_id, supplier_id, year) JOIN buyers USING (buyer_id, year)
+"""
+
+
+def assert_variables_match_sql(lake):
+    contracts = procrisk.sql("SELECT * FROM contracts", lake=lake)
+    expected = duckdb.connect().register("contracts", contracts).sql(INDEPENDENT_SQL).to_arrow_table().to_pandas()
+    expected = expected.sort_values("contract_id", ignore_index=True)
+    found = table(lake, "contract_features")
+    for name in VARIABLES:
+        pd.testing.assert_series_equal(found[name], expected[name].astype(found[name].dtype), rtol=1e-9)
+    return found
+
+
+def test_all_contracts_of_2018_to_2020_are_scored(spark, mexico, tmp_path):
+    summary = procrisk.run(mexico / "contracts-2018-2020", mexico / "sanctions-2021", tmp_path, spark=spark)
+    assert summary.rows_written["contract_scores"] == 296_671
+    assert 250 < summary.sanctioned_suppliers < 330
+    assert "13 of the 19 variables are unavailable" in str(summary)
+    assert_variables_match_sql(tmp_path)
+    published = duckdb.sql(f"SELECT sum(amount) FROM read_csv('{mexico}/contracts-2018-2020/*.gz')").fetchone()[0]
+    assert table(tmp_path, "buyer_scores")["spending"].sum() == published
+
+
+@pytest.mark.both_sparks
+def test_compranet_fills_all_19_variables(spark, mexico, tmp_path):
+    summary = procrisk.run(mexico / "compranet", mexico / "sanctions-2021", tmp_path, spark=spark)
+    assert "Contracts: 3,578 rows read, 3,574 kept, 4 rejected" in str(summary)
+    assert assert_variables_match_sql(tmp_path)[VARIABLES].notna().mean().min() > 0.7
+
+
+@pytest.mark.parametrize(
+    ("reader", "name", "accepted", "rejected"),
+    [
+        (contract_reader, "imss/2023.csv", 3189, 0),
+        (contract_reader, "imss/2026-03-08.csv", 3756, 0),
+        (contract_reader, "imss/2026-03-16.csv", 3986, 0),
+        (sanction_reader, "sanction-formats/sat-presuntos-2019.csv", 1177, 0),
+        (sanction_reader, "sanction-formats/sfp-2017.csv", 1501, 3),
+        (sanction_reader, "sanction-formats/sfp-2026-excerpt.json", 60, 0),
+    ],
+)
+def test_other_generations_are_read(mexico, reader, name, accepted, rejected):
+    found = read(reader, (mexico / name).read_bytes(), name)
+    assert (len(found["accepted"]), len(found["rejected"])) == (accepted, rejected)
