@@ -47,7 +47,7 @@ def test_all_contracts_of_2018_to_2020_are_scored(spark, mexico, tmp_path):
     assert 250 < summary.sanctioned_suppliers < 330
     assert "13 of the 19 variables are unavailable" in str(summary)
     assert_variables_match_sql(tmp_path)
-    published = duckdb.sql(f"SELECT sum(amount) FROM read_csv('{mexico}/contracts-2018-2020/*.gz')").fetchone()[0]
+    [(published,)] = duckdb.sql(f"SELECT sum(amount) FROM read_csv('{mexico}/contracts-2018-2020/*.gz')").fetchall()
     assert table(tmp_path, "buyer_scores")["spending"].sum() == published
 
 
