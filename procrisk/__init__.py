@@ -7,8 +7,10 @@ from procrisk.errors import ProcriskError
 from procrisk.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from procrisk.corruption.explain import explain
     from procrisk.corruption.jobs import demo, features, ingest, run, score, train
-    from procrisk.corruption.simulation import simulate
+    from procrisk.corruption.simulation.files import simulate
+    from procrisk.corruption.study.job import study
     from procrisk.lake.query import sql
     from procrisk.settings import Settings, load_settings
 
@@ -17,6 +19,7 @@ __all__ = [
     "Settings",
     "__version__",
     "demo",
+    "explain",
     "features",
     "ingest",
     "load_settings",
@@ -24,6 +27,7 @@ __all__ = [
     "score",
     "simulate",
     "sql",
+    "study",
     "train",
 ]
 
@@ -31,7 +35,9 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("demo", "features", "ingest", "run", "score", "train"), "procrisk.corruption.jobs"),
     **dict.fromkeys(("Settings", "load_settings"), "procrisk.settings"),
-    "simulate": "procrisk.corruption.simulation",
+    "simulate": "procrisk.corruption.simulation.files",
+    "explain": "procrisk.corruption.explain",
+    "study": "procrisk.corruption.study.job",
     "sql": "procrisk.lake.query",
 }
 

@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -13,7 +14,7 @@ from procrisk.errors import ProcriskError
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
-LearnerName = Literal["lightgbm", "random_forest"]
+LearnerName = Literal["extra_trees", "lightgbm", "random_forest"]
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal["point", "comma"]
 
@@ -28,6 +29,10 @@ def path_list(paths: Paths | None) -> list[str]:
 
 def _optional_text(value: object) -> str | None:
     return None if value is None else str(value)
+
+
+def _names(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value or []
 
 
 PathList = Annotated[list[str], BeforeValidator(path_list)]
@@ -52,6 +57,7 @@ class Settings(Strict):
 
     contracts: PathList = []
     sanctions: PathList = []
+    corrections: PathList = []
     lake: Location = None
     # pydantic reserves the attribute `schema`.
     catalog_schema: str | None = Field(None, alias="schema")
@@ -65,6 +71,8 @@ class Settings(Strict):
     buyer_level: Literal["institution", "purchasing_unit"] = "institution"
 
     preset: Literal["default", "paper"] = "default"
+    as_of: date | None = None
+    variables: Annotated[list[str], BeforeValidator(_names)] = []
     learner: LearnerName | None = None
     trees: int | None = Field(None, ge=1, le=10_000)
     members: int | None = Field(None, ge=1, le=1_000)
@@ -84,7 +92,7 @@ class Settings(Strict):
 
     def recordable(self) -> dict[str, Any]:
         """The settings to keep with a run. Spark's options stay out, since they can hold credentials."""
-        return self.model_dump(by_alias=True, exclude={"spark"})
+        return self.model_dump(mode="json", by_alias=True, exclude={"spark"})
 
 
 def load_settings(config: PathLike | None = None, overrides: Sequence[str] = ()) -> Settings:

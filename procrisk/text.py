@@ -24,9 +24,18 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding()
 
 
+def repaired(text: str) -> str:
+    """Undo the garbling of accents (`Ã³` for `ó`) that files of mixed encodings have."""
+    if text.isascii():
+        return text
+    from ftfy import fix_encoding  # Not at the top, where `--help` would wait for it.
+
+    return fix_encoding(text)
+
+
 def words(text: str) -> list[str]:
     """Split text into upper-case words, without accents or punctuation."""
-    return unicodedata.normalize("NFKD", text).upper().translate(_FOLDING).split()
+    return unicodedata.normalize("NFKD", repaired(text)).upper().translate(_FOLDING).split()
 
 
 def squeezed(text: str) -> str:

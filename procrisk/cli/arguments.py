@@ -9,7 +9,7 @@ _JOBS = {
     "demo": "run the main job on simulated data (default lake: demo-lake)",
     "run": "read contracts and sanction lists, train a model, and write the scores",
     "ingest": "step 1 of run: read contracts, sanction lists or both, in place of those in the lake",
-    "features": "step 2 of run: compute each contract's variables",
+    "features": "step 2 of run: compute the features of contracts and suppliers",
     "train": "step 3 of run: train, evaluate and register a model",
     "score": "step 4 of run: score the contracts with the registered model",
 }
@@ -38,9 +38,18 @@ def build_parser() -> ArgumentParser:
         if name in ("run", "ingest"):
             job.add_argument("--contracts", metavar="PATH", nargs="+", action="extend", help=_PATHS)
             job.add_argument("--sanctions", metavar="PATH", nargs="+", action="extend", help=_PATHS)
+            job.add_argument(
+                "--corrections", metavar="PATH", nargs="+", action="extend", help="your decisions on who is who"
+            )
+        job.add_argument("--as-of", metavar="DATE", help="backtest: use only what was known on this date (YYYY-MM-DD)")
         job.add_argument(
             "--preset", choices=["default", "paper"], help="paper: the hyper-forest paper's method, for comparison only"
         )
+
+    add("study", "repeat the hyper-forest paper's analysis on the lake's contracts, into MLflow")
+
+    explain = add("explain", "say why a supplier, contract or buyer has its score")
+    explain.add_argument("id", help="a supplier_id, tax id, contract_id or buyer_id")
 
     sql = add("sql", "query the tables by their bare names")
     sql.add_argument("query", help='such as "SELECT * FROM supplier_scores ORDER BY risk_rank LIMIT 10"')

@@ -10,7 +10,7 @@ from procrisk.reports.wording import SIMULATED
 from procrisk.settings import Settings, load_settings
 from procrisk.spark.jars import delta_jars
 
-_OPTIONS_THAT_ARE_SETTINGS = ("contracts", "sanctions", "lake", "schema", "preset", "seed")
+_OPTIONS_THAT_ARE_SETTINGS = ("contracts", "sanctions", "corrections", "lake", "schema", "as_of", "preset", "seed")
 _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
 
 
@@ -23,6 +23,8 @@ def execute(options: Namespace) -> str:
         result = procrisk.sql(options.query, settings=settings)
         rows = list(zip(*(column.to_pylist() for column in result.columns), strict=True))
         return _FORMATS[options.format](result.column_names, rows)
+    if options.command == "explain":
+        return str(procrisk.explain(options.id, settings=settings))
     if options.command == "simulate":
         return _simulate(options, settings)
     try:

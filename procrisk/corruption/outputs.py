@@ -1,34 +1,49 @@
-"""Where each preset keeps its tables and its model."""
+"""Where production, the paper preset and a backtest each keep their tables and their model."""
 
 from dataclasses import dataclass, replace
 
+from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
-from procrisk.lake.tables import BUYER_SCORES, CONTRACT_FEATURES, CONTRACT_SCORES, SUPPLIER_SCORES, TABLES, Table
+from procrisk.lake.tables import TABLES
+from procrisk.lake.tables.schema import Table
+from procrisk.settings import Settings
 
-_PER_PRESET = (CONTRACT_FEATURES, CONTRACT_SCORES, SUPPLIER_SCORES, BUYER_SCORES)
+PRODUCTION, PAPER, BACKTEST = "production", "paper", "backtest"
 
 
 @dataclass(frozen=True)
 class Outputs:
-    features: Table
-    contract_scores: Table
-    supplier_scores: Table
-    buyer_scores: Table
+    mode: str
+    prefix: str
     model_name: str
     model_alias: str
+    # What a command needs added to stay in this mode.
+    options: str
+
+    def own(self, table: Table) -> Table:
+        return replace(table, name=self.prefix + table.name)
+
+
+def mode_of(settings: Settings) -> str:
+    if settings.as_of and settings.preset == PAPER:
+        raise ProcriskError("A backtest (--as-of) is for the default model. The paper preset has a split of its own.")
+    if settings.variables and settings.preset != PAPER:
+        raise ProcriskError("The setting variables chooses among the paper's variables. Add --preset paper.")
+    return PAPER if settings.preset == PAPER else BACKTEST if settings.as_of else PRODUCTION
+
+
+def model_name(settings: Settings, mode: str) -> str:
+    return settings.mlflow.registered_model + ("" if mode == PRODUCTION else f"_{mode}")
 
 
 def outputs_of(job: Job) -> Outputs:
-    """The paper preset takes the plain table names only in a lake where the default has never used them.
+    """The paper preset and a backtest take the plain table names only in a lake that production has never used.
 
     Looking at every table also refuses, before any work, a lake whose tables are someone else's.
     """
-    presets = {job.lake.facts(table).get("preset") for table in TABLES}
-    model = job.settings.mlflow.registered_model
-    if job.settings.preset == "default":
-        return Outputs(*_PER_PRESET, model, "champion")
-    prefix = "paper_" if "default" in presets else ""
-    features, contracts, suppliers, buyers = (replace(table, name=prefix + table.name) for table in _PER_PRESET)
-    for table in (features, contracts, suppliers, buyers):
-        job.lake.facts(table)
-    return Outputs(features, contracts, suppliers, buyers, f"{model}_paper", "paper")
+    settings, mode = job.settings, mode_of(job.settings)
+    has_production = PRODUCTION in {job.lake.facts(table).get("mode") for table in TABLES}
+    if mode == PRODUCTION:
+        return Outputs(mode, "", model_name(settings, mode), "champion", "")
+    options = " --preset paper" if mode == PAPER else f" --as-of {settings.as_of}"
+    return Outputs(mode, f"{mode}_" if has_production else "", model_name(settings, mode), mode, options)

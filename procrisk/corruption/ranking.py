@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from procrisk.spark.expressions import exact, total
 
 _MEDIUM_BAND_IN_BUDGETS = 10
+_OF_THE_RISKIEST = ("probability", "reasons", "contributions", "fold")
 
 
 def with_bands(scores: DataFrame, review_budget: float, threshold: float | None) -> DataFrame:
@@ -35,8 +36,12 @@ def supplier_scores(scores: DataFrame) -> DataFrame:
         F.size(F.collect_set("buyer_id")).alias("buyers"),
         F.max("risk_score").alias("risk_score"),
         F.max("sanctioned").alias("sanctioned"),
+        F.max("year").alias("last_year"),
+        F.max_by(
+            F.struct(F.col("year").alias("riskiest_year"), *_OF_THE_RISKIEST), F.struct("risk_score", "year")
+        ).alias("top"),
     )
-    return suppliers.withColumn("risk_rank", _rank("supplier_id"))
+    return suppliers.select("*", "top.*").drop("top").withColumn("risk_rank", _rank("supplier_id"))
 
 
 def buyer_scores(scores: DataFrame) -> DataFrame:

@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from procrisk.lake.tables import CONTRACT_FEATURES
+from procrisk.lake.tables.features import CONTRACT_FEATURES
 from procrisk.spark.expressions import exact, share
 
 VARIABLES = [

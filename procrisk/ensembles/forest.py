@@ -1,4 +1,4 @@
-"""Random-forest members: grown by scikit-learn, stored as eight-byte nodes, and walked by Numba.
+"""Random forests and extra trees: grown by scikit-learn, stored as eight-byte nodes, and walked by Numba.
 
 A stored forest is little-endian: the number of trees and each one's root (uint32), then the nodes.
 A node is a float32 and a uint32. For a split they hold the threshold, and the distance to the right child
@@ -18,7 +18,8 @@ _FEATURE_BITS = 8
 _FEATURE_MASK = 2**_FEATURE_BITS - 1
 # Below every real value, so that one comparison also routes the missing ones.
 _MISSING = np.float32(-1e30)
-_LEAF_ROWS = 5
+# Labels are noisy, so a leaf averages over several rows, and over more in a larger sample.
+_LEAF_ROWS, _LEAF_SHARE = 6, 0.015
 
 
 class Forest:
@@ -38,15 +39,17 @@ class Forest:
         return totals
 
 
-class RandomForest:
+class ForestLearner:
     def fit(self, sample: Sample, recipe: Recipe, seed: int) -> bytes:
-        from sklearn.ensemble import RandomForestClassifier  # Slow to import, and scoring does not need it.
+        from sklearn import ensemble  # Slow to import, and scoring does not need it.
 
         if sample.x.shape[1] > _FEATURE_MASK + 1:
             raise ValueError(f"A stored forest takes {_FEATURE_MASK + 1} features, not {sample.x.shape[1]}.")
-        forest = RandomForestClassifier(
-            recipe.trees, min_samples_leaf=1 if recipe.unpruned else _LEAF_ROWS, random_state=seed
-        ).fit(_filled(sample.x), sample.y, sample_weight=sample.weight)
+        rows = len(sample.y)
+        leaf_rows = 1 if recipe.unpruned else max(min(_LEAF_ROWS, rows // 5), round(_LEAF_SHARE * rows), 1)
+        kind = ensemble.ExtraTreesClassifier if recipe.learner == "extra_trees" else ensemble.RandomForestClassifier
+        forest = kind(recipe.trees, min_samples_leaf=leaf_rows, random_state=seed)
+        forest.fit(_filled(sample.x), sample.y, sample_weight=sample.weight)
         trees = [_packed(estimator.tree_) for estimator in forest.estimators_]
         roots = np.cumsum([0, *map(len, trees[:-1])])
         return np.array([len(trees), *roots], "<u4").tobytes() + np.concatenate(trees).tobytes()

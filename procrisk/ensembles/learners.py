@@ -50,6 +50,6 @@ def learner_named(name: LearnerName) -> Learner:
         from procrisk.ensembles.boosting import Boosting
 
         return Boosting()
-    from procrisk.ensembles.forest import RandomForest
+    from procrisk.ensembles.forest import ForestLearner
 
-    return RandomForest()
+    return ForestLearner()

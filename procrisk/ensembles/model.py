@@ -14,14 +14,19 @@ from procrisk.ensembles.learners import Matrix, Member, Recipe, Vector, learner_
 
 # An input column of this name overrides the model's own choice of fold.
 FOLD = "fold"
+_SMALLEST_SHARE = 0.001
 
 # A worker gets a fresh copy of the model with each task, but parses its members only once.
 _loaded: dict[str, list[list[Member]]] = {}
 
 
 class Feature(NamedTuple):
+    """With a `log_offset`, learners see log(value + offset). A `typical` value stands in for a missing one."""
+
     name: str
     categories: list[str] | None = None
+    log_offset: float | None = None
+    typical: float | None = None
 
 
 class Scale(NamedTuple):
@@ -29,6 +34,13 @@ class Scale(NamedTuple):
 
     raw: list[float]
     common: list[float]
+
+
+class Calibration(NamedTuple):
+    """A straight line from a score's log-odds to those of the probability."""
+
+    slope: float
+    intercept: float
 
 
 class TrainedOn(NamedTuple):
@@ -47,6 +59,7 @@ class Ensemble:
     group: str | None = None
     trained_on: dict[str, TrainedOn] = field(default_factory=dict)
     scales: list[Scale] | None = None
+    calibrations: list[Calibration] | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     members_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -54,15 +67,31 @@ class Ensemble:
     def inputs(self) -> list[str]:
         return [feature.name for feature in self.features] + ([self.group] if self.group else [])
 
-    def predict(self, rows: pd.DataFrame) -> Vector:
-        x = encode(rows, self.features)
+    @property
+    def outputs(self) -> list[str]:
+        return ["risk_score", "probability"] if self.calibrations else ["risk_score"]
+
+    def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Each row's `risk_score`, its `probability` (NaN if the model has no calibration) and its `fold`."""
         folds = self.folds_of(rows)
-        scores = np.zeros(len(rows))
+        scores = self.on_common_scale(self.raw_scores(encode(rows, self.features), folds), folds)
+        slope, intercept = np.array(self.calibrations)[folds].T if self.calibrations else (np.nan, np.nan)
+        probability = 1 / (1 + np.exp(-slope * log_odds(scores) - intercept))
+        return pd.DataFrame({"risk_score": scores, "probability": probability, FOLD: folds}, index=rows.index)
+
+    def raw_scores(self, x: Matrix, folds: NDArray[np.int64]) -> Vector:
+        raw = np.zeros(len(x))
         for fold in np.unique(folds):
-            own = x[folds == fold]
-            members = self._parsed_members()[fold]
-            raw = sum(member.vote(own) if self.by_vote else member.predict(own) for member in members) / len(members)
-            scores[folds == fold] = np.interp(raw, *self.scales[fold]) if self.scales else raw
+            own, members = x[folds == fold], self.parsed_members()[fold]
+            raw[folds == fold] = sum(each.vote(own) if self.by_vote else each.predict(own) for each in members) / len(
+                members
+            )
+        return raw
+
+    def on_common_scale(self, raw: Vector, folds: NDArray[np.int64]) -> Vector:
+        scores = raw.copy()
+        for fold, scale in enumerate(self.scales or ()):
+            scores[folds == fold] = np.interp(raw[folds == fold], *scale)
         return scores
 
     def folds_of(self, rows: pd.DataFrame) -> NDArray[np.int64]:
@@ -78,7 +107,7 @@ class Ensemble:
             return self.trained_on[group].fold
         return int.from_bytes(hashlib.blake2b(group.encode(), digest_size=8).digest(), "big") % len(self.members)
 
-    def _parsed_members(self) -> list[list[Member]]:
+    def parsed_members(self) -> list[list[Member]]:
         parsed = _loaded.get(self.members_id)
         if parsed is None:
             learner = learner_named(self.recipe.learner)
@@ -91,7 +120,16 @@ class Ensemble:
 def encode(rows: pd.DataFrame, features: Sequence[Feature]) -> Matrix:
     """Rows as a matrix. A category that training never met counts as missing."""
     x = np.empty((len(rows), len(features)), np.float32)
-    for place, (name, categories) in enumerate(features):
-        values = rows[name] if categories is None else rows[name].map({c: code for code, c in enumerate(categories)})
-        x[:, place] = pd.to_numeric(values).to_numpy(np.float32, na_value=np.nan)
+    for place, (name, categories, log_offset, typical) in enumerate(features):
+        given = rows[name] if categories is None else rows[name].map({c: code for code, c in enumerate(categories)})
+        values = pd.to_numeric(given).to_numpy(np.float64, na_value=np.nan)
+        if typical is not None:
+            values = np.where(np.isnan(values), typical, values)
+        x[:, place] = values if log_offset is None else np.log(values + log_offset)
     return x
+
+
+def log_odds(scores: Vector) -> Vector:
+    """The ends are clipped, since a few hundred positives cannot tell the top thousandth apart."""
+    clipped = np.clip(scores, _SMALLEST_SHARE, 1 - _SMALLEST_SHARE)
+    return np.asarray(np.log(clipped / (1 - clipped)))

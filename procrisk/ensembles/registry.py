@@ -33,6 +33,11 @@ _PREDICTION_NEEDS = ("lightgbm", "numba", "numpy", "pandas", "pydantic", "PyYAML
 _MAX_PARAMETER_LENGTH = 6000
 
 
+class LoggedRun(NamedTuple):
+    id: str
+    artifact_uri: str
+
+
 class Registered(NamedTuple):
     name: str
     version: str
@@ -71,37 +76,49 @@ class Registry:
             self._client = MlflowClient(self._uri, settings.registry_uri or (None if configured else self._uri))
             self._experiment = self._open_experiment()
 
-    def register(
-        self, model: Ensemble, name: str, run_name: str, parameters: Mapping[str, object], metrics: Mapping[str, float]
-    ) -> Registered:
-        """Log a run with its model, and make that the next version of `name`."""
+    def log_run(
+        self, name: str, parameters: Mapping[str, object], metrics: Mapping[str, float], files: Mapping[str, bytes]
+    ) -> LoggedRun:
         from mlflow.entities import Metric, Param
 
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
-            run = self._client.create_run(self._experiment, run_name=run_name).info
+            run = self._client.create_run(self._experiment, run_name=name).info
             now = int(time.time() * 1000)
             self._client.log_batch(
                 run.run_id,
                 metrics=[Metric(key, value, now, 0) for key, value in metrics.items()],
                 params=[Param(key, str(value)[:_MAX_PARAMETER_LENGTH]) for key, value in parameters.items()],
             )
-            self._client.log_artifacts(run.run_id, str(_save_pyfunc(model, Path(scratch))), _MODEL_PATH)
+            for file, content in files.items():
+                Path(scratch, file).write_bytes(content)
+            self._client.log_artifacts(run.run_id, scratch)
             self._client.set_terminated(run.run_id)
+        return LoggedRun(run.run_id, str(run.artifact_uri))
+
+    def register(self, run: LoggedRun, model: Ensemble, name: str) -> Registered:
+        """Store a model with its run, as the next version of `name`."""
+        with self._explained(), tempfile.TemporaryDirectory() as scratch:
+            self._client.log_artifacts(run.id, str(_save_pyfunc(model, Path(scratch))), _MODEL_PATH)
             self._create_model(name)
-            version = self._client.create_model_version(name, f"{run.artifact_uri}/{_MODEL_PATH}", run.run_id)
+            version = self._client.create_model_version(name, f"{run.artifact_uri}/{_MODEL_PATH}", run.id)
         return Registered(name, str(version.version))
 
     def set_alias(self, registered: Registered, alias: str) -> None:
         with self._explained():
             self._client.set_registered_model_alias(registered.name, alias, registered.version)
 
-    def load(self, name: str, alias: str) -> tuple[Ensemble, Registered] | None:
-        """The model that has an alias, if one does."""
+    def load(self, name: str, alias_or_version: str) -> tuple[Ensemble, Registered] | None:
+        """The model with that alias or version number, if there is one."""
         from mlflow.exceptions import MlflowException
 
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
+            get = (
+                self._client.get_model_version
+                if alias_or_version.isdigit()
+                else self._client.get_model_version_by_alias
+            )
             try:
-                version = self._client.get_model_version_by_alias(name, alias)
+                version = get(name, alias_or_version)
             except MlflowException as error:
                 if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
                     return None
@@ -137,11 +154,12 @@ class Registry:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        from mlflow.exceptions import MlflowException
-
         try:
             yield
-        except (MlflowException, OSError) as error:
+        except ProcriskError:
+            raise
+        # Each store has errors of its own: HTTP's, SQLAlchemy's, a cloud SDK's.
+        except Exception as error:
             raise ProcriskError(without_secrets(f"MLflow at {self._uri} failed: {error}")) from None
 
 
@@ -159,7 +177,7 @@ def _save_pyfunc(model: Ensemble, scratch: Path) -> Path:
         str(scratch / _MODEL_PATH),
         loader_module=storage.__name__,
         data_path=str(scratch / _ENSEMBLE_PATH),
-        signature=ModelSignature(inputs, Schema([ColSpec("double", "risk_score")])),
+        signature=ModelSignature(inputs, Schema([ColSpec("double", name) for name in model.outputs])),
         # The package travels with the model: a requirement named procrisk could fetch a stranger's package.
         code_paths=[str(Path(__file__).parents[1])],
         pip_requirements=[f"{package}=={metadata.version(package)}" for package in _PREDICTION_NEEDS],

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from procrisk.ensembles.learners import Recipe
-from procrisk.ensembles.model import Ensemble, Feature, Scale, TrainedOn
+from procrisk.ensembles.model import Calibration, Ensemble, Feature, Scale, TrainedOn
 from procrisk.errors import ProcriskError
 
 FORMAT_VERSION = 1
@@ -36,6 +36,7 @@ def load_ensemble(folder: Path) -> Ensemble:
     saved["features"] = [Feature(*feature) for feature in saved["features"]]
     saved["trained_on"] = {group: TrainedOn(*record) for group, record in saved["trained_on"].items()}
     saved["scales"] = saved["scales"] and [Scale(*scale) for scale in saved["scales"]]
+    saved["calibrations"] = saved["calibrations"] and [Calibration(*line) for line in saved["calibrations"]]
     saved["members"] = [
         [_member_file(folder, fold, place).read_bytes() for place in range(count)]
         for fold, count in enumerate(saved["members"])
@@ -52,7 +53,7 @@ class _PyFunc:
         self._model = model
 
     def predict(self, rows: pd.DataFrame, params: dict[str, object] | None = None) -> pd.DataFrame:
-        return pd.DataFrame({"risk_score": self._model.predict(rows[self._model.inputs])}, index=rows.index)
+        return self._model.predict(rows[self._model.inputs])[self._model.outputs]
 
 
 def _load_pyfunc(path: str) -> _PyFunc:

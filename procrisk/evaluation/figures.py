@@ -1,15 +1,18 @@
 """Evaluating a model beside its baselines, on the executors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
 from procrisk.evaluation.bootstrap import Resampler, estimate
+from procrisk.evaluation.measures import at_budget
 
 CHANCE = "chance"
+COMPARED = ("auc", "average_precision", at_budget("capture", 0.05))
 
 
 class Figure(NamedTuple):
@@ -25,32 +28,58 @@ class Figure(NamedTuple):
 _FIGURE_DDL = "model string, split string, level string, metric string, value double, low double, high double"
 
 
-def evaluate(cases: DataFrame, model: str, baselines: Sequence[str], seed: int) -> list[Figure]:
-    """Measure each `split` and `level` of the cases in a task of its own.
+def gain(metric: str, baseline: str) -> str:
+    """The name of a model's lead over a baseline, measured on the same resamples."""
+    return f"{metric}_gain_over_{baseline}"
+
+
+def evaluate(
+    cases: DataFrame,
+    model: str,
+    baselines: Sequence[str],
+    subsets: Mapping[str, Column],
+    seed: int,
+    levels: tuple[str, str] = ("contract", "supplier"),
+) -> list[Figure]:
+    """Measure each `split` of the cases, and each subset of it, at the level of rows and at that of groups.
 
     Cases have a Resampler's columns, the model's `risk_score` and `flagged`, and a column for each baseline.
+    A group scores as its highest case. A subset's figures have the split `split/subset`.
     """
+    subset_names = {f"subset_{place}": name for place, name in enumerate(subsets)}
 
     def measure(part: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(measure_cases(part, model, baselines, seed), columns=Figure._fields)
+        split, level = part[["split", "level"]].iloc[0]
+        part = part.assign(group=pd.factorize(part["group"], sort=True)[0]).drop(columns=["split", "level"])
+        part = part.sort_values(["group", "risk_score", "flagged"])
+        if level == levels[1]:
+            groups = part.groupby("group", as_index=False)
+            part = groups.max().assign(rows=1, money=groups["money"].sum()["money"])
+        parts = {split: part, **{f"{split}/{name}": part[part[column]] for column, name in subset_names.items()}}
+        rows = [
+            (ranking, name, level, *rest)
+            for name, own in parts.items()
+            if own["label"].nunique() == 2
+            for ranking, *rest in measure_cases(own, model, baselines, seed)
+        ]
+        return pd.DataFrame(rows, columns=Figure._fields)
 
-    rows = cases.groupBy("split", "level").applyInPandas(measure, _FIGURE_DDL).collect()
-    return sorted(Figure(*row) for row in rows)
+    marks = [condition.alias(column) for column, condition in zip(subset_names, subsets.values(), strict=True)]
+    needed = cases.select("split", "group", "label", "rows", "money", "risk_score", "flagged", *baselines, *marks)
+    by_level = needed.withColumn("level", F.explode(F.array(*map(F.lit, levels)))).groupBy("split", "level")
+    return sorted(Figure(*row) for row in by_level.applyInPandas(measure, _FIGURE_DDL).collect())
 
 
-def measure_cases(cases: pd.DataFrame, model: str, baselines: Sequence[str], seed: int) -> list[Figure]:
-    """The figures for the cases of one split and level."""
-    cases = cases.sort_values(["group", "risk_score", "flagged"])
+def measure_cases(
+    cases: pd.DataFrame, model: str, baselines: Sequence[str], seed: int
+) -> Iterator[tuple[str, str, float, float, float]]:
+    """Yield the ranking, the metric, its value and its interval."""
     resampler = Resampler(cases, seed)
-    measured = {
-        model: resampler.ranking(cases["risk_score"].to_numpy()) | resampler.decision(cases["flagged"].to_numpy(bool)),
-        **{baseline: resampler.ranking(cases[baseline].to_numpy()) for baseline in baselines},
-        CHANCE: resampler.ranking(np.zeros(len(cases))),
-    }
-    split, level = cases[["split", "level"]].iloc[0]
-    return [
-        Figure(ranking, split, level, metric, *estimated)
-        for ranking, measures in measured.items()
-        for metric, values in measures.items()
-        if (estimated := estimate(values))
-    ]
+    others = {baseline: resampler.ranking(cases[baseline].to_numpy()) for baseline in baselines}
+    others[CHANCE] = resampler.ranking(np.zeros(len(cases)))
+    own = resampler.ranking(cases["risk_score"].to_numpy()) | resampler.decision(cases["flagged"].to_numpy(bool))
+    own |= {gain(metric, name): own[metric] - other[metric] for name, other in others.items() for metric in COMPARED}
+    for ranking, measures in {model: own, **others}.items():
+        for metric, values in measures.items():
+            if estimated := estimate(values):
+                yield (ranking, metric, *estimated)

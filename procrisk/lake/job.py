@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from procrisk.lake.location import Location
 from procrisk.lake.store import Lake
-from procrisk.lake.tables import RUNS
+from procrisk.lake.tables.records import RUNS
 from procrisk.settings import Settings
 from procrisk.spark.session import get_session
 from procrisk.text import without_secrets
@@ -39,12 +39,17 @@ class Job:
         return self.lake.spark
 
     def keep(self, rows: DataFrame) -> DataFrame:
-        """Compute these rows once, and hold them until the job ends."""
+        """Compute these rows once, and hold them until they are released or the job ends."""
         self.kept.append(rows.persist())
         return rows
 
-    def recorded_settings(self) -> str:
-        return json.dumps(_scrubbed(self.settings.recordable()), ensure_ascii=False)
+    def release(self) -> None:
+        # The latest first, or Spark would plan anew the ones that are built on the earlier.
+        while self.kept:
+            self.kept.pop().unpersist()
+
+    def recorded_settings(self) -> dict[str, object]:
+        return {key: _scrubbed(value) for key, value in self.settings.recordable().items()}
 
 
 @contextmanager
@@ -61,10 +66,12 @@ def running(name: str, settings: Settings, spark: SparkSession | None) -> Iterat
     """Open the lake, and record how the job ends."""
     started_at = datetime.now(timezone.utc)
     location = Location.of(settings)
+    location.check_writable()
     if spark is None:
         with stage("Starting Spark"):
             spark = get_session(settings)
     job = Job(name, settings, Lake(spark, location), started_at, f"{started_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}")
+    job.lake.check_reachable()
     has_runs = bool(job.lake.facts(RUNS))
     try:
         yield job
@@ -77,8 +84,7 @@ def running(name: str, settings: Settings, spark: SparkSession | None) -> Iterat
     else:
         _record(job, None)
     finally:
-        for rows in job.kept:
-            rows.unpersist()
+        job.release()
 
 
 def _record(job: Job, error: Exception | None) -> None:
@@ -89,7 +95,7 @@ def _record(job: Job, error: Exception | None) -> None:
         "status": "failed" if error else "succeeded",
         "started_at": job.started_at,
         "finished_at": datetime.now(timezone.utc),
-        "settings": job.recorded_settings(),
+        "settings": json.dumps(job.recorded_settings(), ensure_ascii=False),
         "input_files": _scrubbed(job.input_files),
         "table_versions": {table: commit.version for table, commit in commits},
         "row_counts": {table: commit.rows for table, commit in commits},

@@ -1,5 +1,6 @@
 """Where a lake is: a local folder, a cluster URI, or a catalog schema."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,10 @@ def quoted(identifier: str) -> str:
     return "`" + identifier.replace("`", "``") + "`"
 
 
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.exists())
+
+
 @dataclass(frozen=True)
 class Location:
     name: str
@@ -37,8 +42,9 @@ class Location:
         if not settings.lake:
             raise ProcriskError("No lake is set. Give --lake DIR, or --schema catalog.schema.")
         folder = local_path(settings.lake)
-        if folder and folder.exists() and not folder.is_dir():
-            raise ProcriskError(f"{settings.lake} is a file. A lake is a folder.")
+        nearest = folder and _nearest_existing(folder)
+        if nearest and not nearest.is_dir():
+            raise ProcriskError(f"{nearest} is a file, so {settings.lake} cannot be a lake's folder.")
         return cls(str(folder or settings.lake.rstrip("/")), is_schema=False)
 
     @property
@@ -49,6 +55,10 @@ class Location:
     @property
     def sql_schema(self) -> str:
         return ".".join(quoted(part.strip("`")) for part in self.name.split("."))
+
+    def check_writable(self) -> None:
+        if self.folder and not os.access(_nearest_existing(self.folder), os.W_OK):
+            raise ProcriskError(f"You have no permission to write in {_nearest_existing(self.folder)}.")
 
     def path(self, table: str) -> str:
         # Without its scheme, a local path would mean HDFS on a cluster that has one.

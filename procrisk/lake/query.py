@@ -1,6 +1,7 @@
 """SQL over a lake's tables, by their bare names."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,15 +12,17 @@ from procrisk.settings import PathLike, Settings
 
 
 def sql(
-    query: str, *, lake: PathLike | None = None, schema: str | None = None, settings: Settings | None = None
+    query: str, *values: str, lake: PathLike | None = None, schema: str | None = None, settings: Settings | None = None
 ) -> pa.Table:
-    """Run a query: in DuckDB, with no JVM, on a local lake, and in Spark on any other."""
+    """Run a query: in DuckDB, with no JVM, on a local lake, and in Spark on any other. Values fill each `?`."""
     settings = (settings or Settings()).overridden(lake=lake, schema=schema)
     location = Location.of(settings)
-    return _in_duckdb(query, location.folder) if location.folder else _in_spark(query, location, settings)
+    return (
+        _in_duckdb(query, values, location.folder) if location.folder else _in_spark(query, values, location, settings)
+    )
 
 
-def _in_duckdb(query: str, folder: Path) -> pa.Table:
+def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
     try:
         import duckdb
         from deltalake import DeltaTable
@@ -33,9 +36,9 @@ def _in_duckdb(query: str, folder: Path) -> pa.Table:
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         try:
             database.execute("SET enable_progress_bar = false")
-            for name in _named_in(query, names) or names:
+            for name in [name for name in names if name.lower() in _words(query)] or names:
                 database.register(name, DeltaTable(folder / name).to_pyarrow_dataset())
-            result = database.sql(query)
+            result = database.sql(query, params=list(values) or None)
             return pa.table({}) if result is None else result.to_arrow_table()
         except duckdb.CatalogException as error:
             raise ProcriskError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
@@ -43,7 +46,7 @@ def _in_duckdb(query: str, folder: Path) -> pa.Table:
             raise ProcriskError(str(error)) from None
 
 
-def _in_spark(query: str, location: Location, settings: Settings) -> pa.Table:
+def _in_spark(query: str, values: Sequence[str], location: Location, settings: Settings) -> pa.Table:
     from pyspark.errors import PySparkException
 
     from procrisk.lake.store import Lake
@@ -51,12 +54,12 @@ def _in_spark(query: str, location: Location, settings: Settings) -> pa.Table:
     from procrisk.spark.session import get_session
 
     lake = Lake(get_session(settings), location)
-    names = _named_in(query, [prefix + table.name for table in TABLES for prefix in ("", "paper_")])
+    names = [word for word in _words(query) if word.endswith(tuple(table.name for table in TABLES))]
     try:
         for name in names:
             if (table := lake.find(name)) is not None:
                 table.createOrReplaceTempView(name)
-        return pa.Table.from_pandas(lake.spark.sql(query).toPandas(), preserve_index=False)
+        return pa.Table.from_pandas(lake.spark.sql(query, list(values) or None).toPandas(), preserve_index=False)
     except PySparkException as error:
         raise ProcriskError(str(error).splitlines()[0]) from None
     finally:
@@ -64,6 +67,5 @@ def _in_spark(query: str, location: Location, settings: Settings) -> pa.Table:
             lake.spark.catalog.dropTempView(name)
 
 
-def _named_in(query: str, names: list[str]) -> list[str]:
-    words = set(re.findall(r"\w+", query.lower()))
-    return [name for name in names if name.lower() in words]
+def _words(query: str) -> set[str]:
+    return set(re.findall(r"\w+", query.lower()))

@@ -4,13 +4,15 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pyspark.errors import AnalysisException
+from py4j.protocol import Py4JError
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from procrisk.errors import ProcriskError
 from procrisk.lake.location import Location
-from procrisk.lake.tables import Table
+from procrisk.lake.tables.schema import Table
+from procrisk.spark.session import spark_message
 
 FORMAT_VERSION = 1
 # Facts about a table ride in its first column's metadata, because that commits together with the rows.
@@ -29,12 +31,29 @@ class Lake:
         self.location = location
         self.commits: dict[str, Commit] = {}
 
+    def check_reachable(self) -> None:
+        """Turn a store or catalog that Spark cannot use into one message, before any work."""
+        try:
+            if not self.location.is_schema:
+                self.find("runs")
+            else:
+                self._create_schema()
+        except (PySparkException, Py4JError) as error:
+            raise ProcriskError(f"{self.location.name} cannot be used as a lake. {spark_message(error)}") from None
+
     def find(self, name: str) -> DataFrame | None:
         """The table of that name, if there is one."""
         if self.location.is_schema:
             qualified = self.location.sql_name(name)
             return self.spark.table(qualified) if self.spark.catalog.tableExists(qualified) else None
         return delta_table(self.spark, self.location.path(name))
+
+    def pinned(self, table: Table) -> DataFrame | None:
+        """The table as it is now, even after this job has replaced it."""
+        if self.find(table.name) is None:
+            return None
+        name = self.location.sql_name(table.name)
+        return self.spark.sql(f"SELECT * FROM {name} VERSION AS OF {self._last_commit(name).version}")
 
     def read(self, table: Table, filled_by: str) -> DataFrame:
         """A table that an earlier command must have written."""
@@ -60,7 +79,7 @@ class Lake:
             raise ProcriskError(f"{self.location.name} was written by a newer procrisk. Upgrade to use it.")
         return facts
 
-    def replace(self, table: Table, rows: DataFrame, **facts: object) -> None:
+    def replace(self, table: Table, rows: DataFrame, /, **facts: object) -> None:
         """Replace all of a table's rows in one commit."""
         self._write(table, rows, "overwrite", {"overwriteSchema": "true"}, facts)
 
@@ -86,12 +105,14 @@ class Lake:
         writer = writer.option("delta.enableDeletionVectors", "false")
         name = self.location.sql_name(table.name)
         if self.location.is_schema:
-            self._create_schema()
             writer.saveAsTable(name)
         else:
             writer.save(self.location.path(table.name))
-        [commit] = self.spark.sql(f"DESCRIBE HISTORY {name} LIMIT 1").collect()
-        self.commits[table.name] = Commit(commit.version, int(commit.operationMetrics.get("numOutputRows", 0)))
+        self.commits[table.name] = self._last_commit(name)
+
+    def _last_commit(self, sql_name: str) -> Commit:
+        [commit] = self.spark.sql(f"DESCRIBE HISTORY {sql_name} LIMIT 1").collect()
+        return Commit(commit.version, int((commit.operationMetrics or {}).get("numOutputRows", 0)))
 
     def _create_schema(self) -> None:
         if not self.spark.catalog.databaseExists(self.location.sql_schema):

@@ -1,40 +1,70 @@
-"""Ids for buyers and suppliers."""
+"""Which rows are one supplier."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from procrisk.parties.corrections import MERGE, SEPARATE, Correction, only_supplier, suppliers_called, with_merges
+from procrisk.parties.names import PERSON, name_key
+from procrisk.parties.persons import PERSONS_RFC
 from procrisk.spark.expressions import digest
+
+SPELLING = ("published_supplier_id", "supplier_name_key", "supplier_tax_key")
+# No firm has more names than this. A "tax id" that does is a clerk's filler.
+_MOST_NAMES_PER_TAX_ID = 10
 
 
 def id_from_name(prefix: str, *keys: Column) -> Column:
     return F.concat(F.lit(f"{prefix}-"), digest(*keys))
 
 
-def with_supplier_id(contracts: DataFrame) -> DataFrame:
-    """Fill `supplier_id` where the publisher gave none.
+def is_person() -> Column:
+    has_persons_id = F.col("supplier_tax_key").rlike(PERSONS_RFC)
+    return F.coalesce(has_persons_id, F.col("supplier_name_key").startswith(PERSON))
 
-    A tax id identifies a supplier. A row without one takes the tax id that its name has on other rows, if there
-    is exactly one; otherwise the name identifies it. So two different tax ids never merge.
+
+def spellings_in(contracts: DataFrame) -> DataFrame:
+    """Each distinct way in which a supplier is named, with one of its published names."""
+    return contracts.groupBy(*SPELLING).agg(F.min("supplier_name").alias("supplier_name"))
+
+
+def resolve_suppliers(spellings: DataFrame, corrections: Sequence[Correction] = ()) -> DataFrame:
+    """Give each spelling a `supplier_id`. Its tax key moves to `given_tax_key`, and stays only if it identifies one.
+
+    A tax id identifies a supplier, so two different ones never merge. A firm's name without one takes the tax id
+    that it has on other rows, if there is exactly one. A person's name never does.
     """
-    sole_tax_ids = (
-        contracts.groupBy("supplier_name_key")
-        .agg(F.min("supplier_tax_key").alias("sole_tax_key"), F.max("supplier_tax_key").alias("last_tax_key"))
-        .where(F.col("sole_tax_key") == F.col("last_tax_key"))
-        .select("supplier_name_key", "sole_tax_key")
+    tax_id, name = F.col("supplier_tax_key"), F.col("supplier_name_key")
+    # Rows without a tax id are spread by name, or they would all meet in one task.
+    same_tax_id = Window.partitionBy(F.coalesce(tax_id, name))
+    names_per_tax_id = F.max(F.dense_rank().over(same_tax_id.orderBy(name))).over(same_tax_id)
+    trusted = spellings.withColumns(
+        {"given_tax_key": tax_id, "supplier_tax_key": F.when(names_per_tax_id <= _MOST_NAMES_PER_TAX_ID, tax_id)}
     )
-    by_name = id_from_name("S", F.col("supplier_name_key"))
-    return (
-        contracts.join(sole_tax_ids, "supplier_name_key", "left")
-        .withColumn("supplier_id", F.coalesce("supplier_id", "supplier_tax_key", "sole_tax_key", by_name))
-        .drop("sole_tax_key")
+    first, last = (extreme(tax_id).over(Window.partitionBy(name)) for extreme in (F.min, F.max))
+    separated = [name_key(correction.party) for correction in corrections if correction.action == SEPARATE]
+    may_join = ~name.startswith(PERSON) & ~first.rlike(PERSONS_RFC) & ~name.isin(separated)
+    sole_tax_id = F.when((first == last) & may_join, first)
+    resolved = trusted.withColumn(
+        "supplier_id", F.coalesce("published_supplier_id", tax_id, sole_tax_id, id_from_name("S", name))
     )
+    return _merged(resolved, [correction for correction in corrections if correction.action == MERGE])
 
 
-def supplier_aliases(contracts: DataFrame) -> DataFrame:
-    """Every id that a supplier could have had with other data: its own, and those of its unshared names and tax ids."""
-    ids = F.array("supplier_id", "supplier_tax_key", id_from_name("S", F.col("supplier_name_key")))
-    spellings = contracts.select("supplier_id", "supplier_name_key", "supplier_tax_key").distinct()
-    aliases = spellings.select("supplier_id", F.explode(ids).alias("alias")).dropna().distinct()
-    is_unshared = F.count("*").over(Window.partitionBy("alias")) == 1
-    is_own = F.col("alias") == F.col("supplier_id")
-    return aliases.withColumn("is_usable", is_unshared | is_own).where("is_usable").select("supplier_id", "alias")
+def with_supplier_id(contracts: DataFrame, resolved: DataFrame) -> DataFrame:
+    """Put each spelling's `supplier_id` and trusted tax key on its contracts."""
+    given = ("published_supplier_id", "supplier_name_key", "given_tax_key")
+    ids = resolved.select(*(F.col(name).alias(f"_{name}") for name in given), "supplier_id", "supplier_tax_key")
+    rows = contracts.drop("supplier_id").withColumnRenamed("supplier_tax_key", "given_tax_key")
+    same_spelling = reduce(and_, (F.col(name).eqNullSafe(F.col(f"_{name}")) for name in given))
+    return rows.join(ids, same_spelling, "inner").drop("given_tax_key", *(f"_{name}" for name in given))
+
+
+def _merged(resolved: DataFrame, merges: Sequence[Correction]) -> DataFrame:
+    called = suppliers_called((reference for _, *both in merges for reference in both if reference), resolved)
+    ids = {reference: only_supplier(reference, suppliers) for reference, suppliers in called.items()}
+    pairs = [(one, other) for merge in merges if (one := ids[merge.party]) and (other := ids[merge.other or ""])]
+    return with_merges(resolved, "supplier_id", pairs)

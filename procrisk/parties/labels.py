@@ -1,42 +1,71 @@
-"""Which suppliers are sanctioned."""
+"""Matching every supplier to the lists, on the executors, and the labels that follow."""
 
-from datetime import date
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from pyspark.sql import DataFrame
+import pandas as pd
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from procrisk.lake.tables.inputs import SANCTION_MATCHES
+from procrisk.parties.corrections import CONFIRM, REJECT, Correction, only_supplier, suppliers_called
+from procrisk.parties.matching import MATCH_BASES, PRESUMED, Entry, Matcher, Spelling
 
-def match_entries(contracts: DataFrame, sanctions: DataFrame) -> DataFrame:
-    """Pair each supplier with the list entries that have its tax id, or its name and no other tax id."""
-    suppliers = contracts.groupBy("supplier_id").agg(
-        F.collect_set("supplier_name_key").alias("name_keys"), F.collect_set("supplier_tax_key").alias("tax_keys")
-    )
-    entries = sanctions.select("list", "status", "listed_on", "name_key", "tax_key")
-    by_tax_id = suppliers.select("supplier_id", F.explode("tax_keys").alias("tax_key")).join(
-        entries, "tax_key", "inner"
-    )
-    by_name = (
-        suppliers.select("supplier_id", "tax_keys", F.explode("name_keys").alias("name_key"))
-        .join(entries, "name_key", "inner")
-        .where(F.col("tax_key").isNull() | (F.size("tax_keys") == 0))
-    )
-    return by_tax_id.unionByName(by_name.drop("tax_keys"))
+_ENTRY_FIELDS_SHOWN = Entry._fields.index("status")
 
 
-def label_suppliers(contracts: DataFrame, sanctions: DataFrame) -> DataFrame:
-    """One row per supplier: `supplier_id`, `contracts` and `sanctioned`.
+def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequence[Correction] = ()) -> DataFrame:
+    """Matches and near misses together, shaped like `sanction_matches`. The lists must fit in one process."""
+    entries = [Entry(*row) for row in sanctions.select(*Entry._fields).collect()]
+    decisions = _decisions(resolved, corrections)
 
-    A list's last word counts. Where dates are missing, a clearing is taken to be the later one.
-    """
-    sanctioned_on = F.when(F.col("status") == "sanctioned", F.coalesce("listed_on", F.lit(date(1900, 1, 1))))
-    cleared_on = F.when(F.col("status") == "cleared", F.coalesce("listed_on", F.lit(date(2200, 1, 1))))
-    sanctioned = (
-        match_entries(contracts, sanctions)
-        .groupBy("supplier_id", "list")
-        .agg(F.max(sanctioned_on).alias("sanctioned_on"), F.max(cleared_on).alias("cleared_on"))
-        .where(F.coalesce(F.col("sanctioned_on") > F.col("cleared_on"), F.col("sanctioned_on").isNotNull()))
-        .select("supplier_id", F.lit(True).alias("sanctioned"))
-        .distinct()
+    def match(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        matcher = Matcher(entries)
+        for batch in batches:
+            rows = []
+            for supplier_id, records in zip(batch["supplier_id"], batch["spellings"], strict=True):
+                spellings = [Spelling(**record) for record in records]
+                for entry, basis in matcher.findings(spellings, decisions.get(supplier_id, ())).items():
+                    tax_id = min((spelling.tax_key for spelling in spellings if spelling.tax_key), default=None)
+                    name = min(spelling.name for spelling in spellings)
+                    rows.append((supplier_id, name, tax_id, *entry[:_ENTRY_FIELDS_SHOWN], basis))
+            if rows:
+                yield pd.DataFrame(rows, columns=list(SANCTION_MATCHES.columns))
+
+    namesakes = Window.partitionBy("supplier_name_key")
+    spelling = F.struct(
+        F.col("supplier_name").alias("name"),
+        F.col("supplier_name_key").alias("name_key"),
+        F.col("supplier_tax_key").alias("tax_key"),
+        (F.min("supplier_id").over(namesakes) != F.max("supplier_id").over(namesakes)).alias("is_shared"),
     )
-    suppliers = contracts.groupBy("supplier_id").agg(F.count("*").alias("contracts"))
-    return suppliers.join(sanctioned, "supplier_id", "left").fillna({"sanctioned": False})
+    suppliers = resolved.withColumn("spelling", spelling).groupBy("supplier_id")
+    return suppliers.agg(F.collect_list("spelling").alias("spellings")).mapInPandas(match, SANCTION_MATCHES.ddl)
+
+
+def split_findings(findings: DataFrame) -> tuple[DataFrame, DataFrame]:
+    """The matches, and the near misses."""
+    is_match = F.col("basis").isin(*MATCH_BASES)
+    return findings.where(is_match), findings.where(~is_match)
+
+
+def labels_from(findings: DataFrame) -> DataFrame:
+    """A row per supplier with a finding. One that is not `sanctioned` is doubtful: no example of either class."""
+    is_match = F.col("basis").isin(*MATCH_BASES)
+    return findings.groupBy("supplier_id").agg(
+        F.max(is_match).alias("sanctioned"),
+        F.max(F.col("basis") == PRESUMED).alias("presumed"),
+        F.collect_set(F.when(is_match, F.col("list"))).alias("lists"),
+    )
+
+
+def _decisions(resolved: DataFrame, corrections: Sequence[Correction]) -> dict[str, list[Correction]]:
+    relevant = [correction for correction in corrections if correction.action in (CONFIRM, REJECT)]
+    called = suppliers_called((correction.party for correction in relevant), resolved)
+    decisions = defaultdict(list)
+    for correction in relevant:
+        if correction.action == CONFIRM:
+            only_supplier(correction.party, called[correction.party])
+        for supplier_id in called[correction.party]:
+            decisions[supplier_id].append(correction)
+    return dict(decisions)

@@ -2,7 +2,10 @@
 
 import re
 
+from procrisk.parties.persons import looks_like_a_person
 from procrisk.text import squeezed, words
+
+PERSON = "person:"
 
 # Matched against a name's last words with their spaces removed, so that "S. A. de C.V." equals "SA DE CV".
 _MEXICAN_FORM = (
@@ -11,8 +14,10 @@ _MEXICAN_FORM = (
     "|SOCIEDADDERESPONSABILIDADLIMITADA)(?:(?:DE)?(?:CV|CAPITALVARIABLE)|DEC?)?(?:SOFOM(?:EN?R)?)?"
 )
 _OTHER_FORM = "LTDA?|LIMITED|LLC|LLP|INC|INCORPORATED|CORP|PLC|GMBH|SLU?|SPA|SARL|BV|NV|EIRELI"
-_LEGAL_FORM = re.compile(f"(?:{_MEXICAN_FORM}|{_OTHER_FORM}){{1,2}}")
+# Clerks sometimes type "SA DE CV" twice. A shorter form in that place is more likely the firm's initials.
+_LEGAL_FORM = re.compile(f"(?:SADECV)?{_MEXICAN_FORM}|{_OTHER_FORM}")
 _LONGEST_FORM_IN_WORDS = 12
+_SMALL_WORDS = {"DE", "DEL", "LA", "LAS", "EL", "LOS", "Y", "OF", "THE", "AND"}
 
 _GENERIC_TAX_IDS = {"XAXX010101000", "XEXX010101000"}
 _REDACTED = re.compile(r"\*|X{5}", re.IGNORECASE)
@@ -20,12 +25,27 @@ _COUNTING = "01234567890123456789"
 
 
 def name_key(name: str) -> str:
-    """A name without case, accents, punctuation, spaces, legal form, or a note after `//`."""
+    """A name without case, accents, punctuation, spaces, legal form, or a note after `//`.
+
+    A person's key is marked, because a firm named after its owner is another party.
+    """
+    parts, has_legal_form = name_words(name)
+    mark = PERSON if not has_legal_form and looks_like_a_person(parts) else ""
+    return mark + "".join(parts) or name
+
+
+def buyer_key(name: str) -> str:
+    """An institution's name, also without the small words that people leave out."""
+    return "".join(word for word in name_words(name)[0] if word not in _SMALL_WORDS) or name
+
+
+def name_words(name: str) -> tuple[list[str], bool]:
+    """The words before the legal form, and whether there is one."""
     parts = words(name.partition("//")[0])
     for length in range(max(1, len(parts) - _LONGEST_FORM_IN_WORDS), len(parts)):
         if _LEGAL_FORM.fullmatch("".join(parts[length:])):
-            return "".join(parts[:length])
-    return "".join(parts) or name
+            return parts[:length], True
+    return parts, False
 
 
 def tax_key(tax_id: str) -> str | None:

@@ -15,7 +15,7 @@ from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.reading.formats import MAX_FILE_BYTES, TOO_LARGE
 from procrisk.reading.layout import find_header
-from procrisk.reading.records import ACCEPTED, ERROR, NOTE, REJECTED, RecordReader
+from procrisk.reading.records import ACCEPTED, ERROR, LACKS, NOTE, REJECTED, RecordReader
 from procrisk.reading.sources import find_sources, literal, shown
 
 _ERRORS_SHOWN = 5
@@ -31,9 +31,9 @@ class Records:
     rejected: DataFrame
 
 
-def read_records(job: Job, paths: Sequence[str], reader: RecordReader) -> Records:
+def read_records(job: Job, paths: Sequence[str], reader: RecordReader, may_be_empty: bool = False) -> Records:
     """Read every file and table. Raises, before anything is written, if one of them cannot be used."""
-    sources = find_sources(job.spark, paths)
+    sources = find_sources(job.spark, paths, job.lake.location.name)
     parts = [_from_table(name, table, reader) for name, table in sources.tables.items()]
     if sources.files:
         parts.append(_from_files(job.spark, sources.files, reader))
@@ -43,6 +43,8 @@ def read_records(job: Job, paths: Sequence[str], reader: RecordReader) -> Record
     if errors := _errors(names, sorted(map(tuple, tally), key=str)):
         more = [f"... and {len(errors) - _ERRORS_SHOWN} more."] if len(errors) > _ERRORS_SHOWN else []
         raise ProcriskError("\n".join(errors[:_ERRORS_SHOWN] + more))
+    if not may_be_empty and not any(row.outcome == ACCEPTED for row in tally):
+        raise ProcriskError(f"{', '.join(names)}: there are no rows below the header.")
     job.input_files += names
     job.notes += [f"{name} was not read: it is not a data file." for name in sources.skipped]
     job.notes += sorted(row.reason for row in tally if row.outcome == NOTE)
@@ -65,7 +67,8 @@ def _errors(names: Sequence[str], tally: Sequence[tuple[str, str, str, int]]) ->
             hopeless.setdefault(source, Counter())[reason] = count
     for source, reasons in hopeless.items():
         errors.append(f"{source}: none of its {reasons.total():,} rows can be used: {reasons.most_common(1)[0][0]}.")
-    return errors if errors or usable else [f"{', '.join(names)}: there are no rows below the header."]
+    lacking = Counter(reason for outcome, source, reason, _ in tally if outcome == LACKS and source in usable)
+    return errors + [reason for reason, sources in lacking.items() if sources == len(usable)]
 
 
 def _from_files(spark: SparkSession, files: Sequence[str], reader: RecordReader) -> DataFrame:

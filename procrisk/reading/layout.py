@@ -9,11 +9,11 @@ from procrisk.errors import ProcriskError
 from procrisk.settings import DateOrder, DecimalMark, Strict, read_yaml, validated
 from procrisk.text import alternatives, squeezed, words
 
-Input = Literal["contracts", "sanctions"]
+Input = Literal["contracts", "sanctions", "corrections"]
 HEADER_SEARCH_ROWS = 50
 
 _PACKAGED = Path(__file__).with_name("layouts")
-_MAPPING_SETTING = {"contracts": "columns", "sanctions": "sanction_columns"}
+MAPPING_SETTING = {"contracts": "columns", "sanctions": "sanction_columns"}
 
 
 class Layout(Strict):
@@ -67,6 +67,11 @@ class Header:
         return cls(layout, names, positions)
 
     @property
+    def unread(self) -> list[str]:
+        read = set(self.positions.values())
+        return [name.strip() for place, name in enumerate(self.names) if place not in read and name.strip()]
+
+    @property
     def missing(self) -> list[list[str]]:
         needs = map(_listed, self.layout.required)
         return [fields for fields in needs if not self.positions.keys() & set(fields)]
@@ -79,7 +84,7 @@ def load_layouts(kind: Input, user_files: Sequence[str] = (), mapping: Mapping[s
     layouts = {str(file): validated(Layout, read_yaml(file), str(file)) for file in files}
     plain = layouts[str(_PACKAGED / f"{kind}-plain.yaml")]
     layouts = {file: layout for file, layout in layouts.items() if layout.input == kind}
-    _refuse_unknown_fields(_MAPPING_SETTING[kind], list(mapping), plain)
+    _refuse_unknown_fields(MAPPING_SETTING.get(kind, kind), list(mapping), plain)
     for file, layout in layouts.items():
         _refuse_unknown_fields(file, [*layout.columns, *layout.values, *layout.defaults], plain)
     return [_completed(layout, plain, mapping) for layout in layouts.values()]
@@ -102,9 +107,10 @@ def find_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> tup
 
 def _describe_missing(fields: list[str], header: Header) -> str:
     names = [name for field in fields for name in header.layout.names(field)]
-    setting = f"{_MAPPING_SETTING[header.layout.input]}.{fields[0]}"
-    looked_for = f"Looked for {alternatives(names)}; set" if names else "Set"
-    return f"no {' or '.join(fields)} column. {looked_for} {setting} in the configuration."
+    looked_for = f" Looked for {alternatives(names)}." if names else ""
+    setting = MAPPING_SETTING.get(header.layout.input)
+    advice = f" Set {setting}.{fields[0]} in the configuration." if setting else ""
+    return f"no {' or '.join(fields)} column.{looked_for}{advice}"
 
 
 def _completed(layout: Layout, plain: Layout, mapping: Mapping[str, str]) -> Layout:

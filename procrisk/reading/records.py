@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from procrisk.errors import ProcriskError
 from procrisk.reading.formats import read_parts
 from procrisk.reading.grid import Grid, grid_from_arrow
-from procrisk.reading.layout import Layout
+from procrisk.reading.layout import MAPPING_SETTING, Header, Layout
 from procrisk.reading.sheet import Sheet
 from procrisk.settings import Settings
+from procrisk.text import squeezed
 
 # Remarks and errors travel as rows too: an exception in a task would be retried, then buried in a Java trace.
-ACCEPTED, REJECTED, NOTE, ERROR = "accepted", "rejected", "note", "error"
+ACCEPTED, REJECTED, NOTE, ERROR, LACKS = "accepted", "rejected", "note", "error", "lacks"
 _BOOKKEEPING = ("outcome", "source_file", "reason", "raw")
 _ROWS_PER_BATCH = 50_000
 
@@ -66,6 +67,17 @@ class RecordReader:
             yield self._batch(REJECTED, source, len(reasons), {"reason": pa.array(reasons), "raw": pa.array(raws)})
         for note in sheet.notes if len(grid) or reasons else ["it has a header but no rows."]:
             yield self.remark(NOTE, source, f"{source}: {note}")
+        yield from self._remarks_on_header(source, grid.header)
+
+    def _remarks_on_header(self, source: str, header: Header) -> Iterator[pa.RecordBatch]:
+        # A publisher's layout leaves columns out on purpose. In a plain file, one may be a currency or a status.
+        if header.layout.name == "plain" and header.unread:
+            yield self.remark(NOTE, source, f"{source}: these columns were not read: {', '.join(header.unread)[:300]}.")
+        setting = MAPPING_SETTING.get(header.layout.input, "")
+        present = set(map(squeezed, header.names))
+        for field, name in getattr(self.settings, setting, {}).items():
+            if squeezed(name) not in present:
+                yield self.remark(LACKS, source, f'{setting}.{field} is "{name}", but no file has that column.')
 
     def _batch(self, outcome: str, source: str, rows: int, columns: Mapping[str, pa.Array]) -> pa.RecordBatch:
         given = {"outcome": pa.repeat(outcome, rows), "source_file": pa.repeat(source, rows), **columns}

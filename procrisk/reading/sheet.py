@@ -12,10 +12,14 @@ from procrisk.errors import ProcriskError
 from procrisk.reading.grid import Grid, map_distinct
 from procrisk.reading.values import Readings, date_readings, number_readings, shown_convention
 from procrisk.settings import DateOrder, DecimalMark, Settings
+from procrisk.text import repaired
 
 _BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 _EXAMPLES_IN_A_NOTE = 3
+# One setting covers every file, and some files plainly differ. A few odd values are more likely slips.
+_VALUES_THAT_OUTWEIGH_A_SETTING = 10
+_MAY_START_WITH_THE_YEAR = r"^\d\d-\d\d-\d\d\b"
 
 
 class Sheet:
@@ -57,6 +61,13 @@ class Sheet:
         return self._parsed(field, number_readings, pa.float64(), "decimal_mark", get_args(DecimalMark))
 
     def dates(self, field: str, readings: Callable[[str], Readings[Any]] = date_readings) -> pa.Array:
+        if not (self._settings.date_order or self.layout.date_order):
+            values = self.text(field)
+            for short in values.filter(pc.match_substring_regex(values, _MAY_START_WITH_THE_YEAR))[:1].to_pylist():
+                raise ProcriskError(
+                    f'"{short}" in column "{self._heading(field)}" could start with its year. Write years with '
+                    "four digits or, if the year is last, add --set date_order=day_first or month_first."
+                )
         return self._parsed(field, readings, pa.date32(), "date_order", get_args(DateOrder))
 
     def unread(self, field: str, parsed: pa.Array) -> pa.Array:
@@ -94,22 +105,7 @@ class Sheet:
         ambiguous = next(
             (text for text, (one, other) in readings.items() if None not in (one, other) and one != other), None
         )
-        convention: int | None = 0
-        if ambiguous is not None:
-            whole = self._whole_columns.get(field)
-            convention, mixed = shown_convention(
-                [read(text.strip()) for text in whole] if whole else [*readings.values()]
-            )
-            stated = getattr(self._settings, setting) or (None if mixed else getattr(self.layout, setting))
-            if convention is None and stated:
-                convention = choices.index(stated)
-        if convention is None:
-            one, other = readings[ambiguous]
-            raise ProcriskError(
-                f'"{ambiguous}" in column "{self._heading(field)}" could be {one} or {other}, and the other rows '
-                f"do not settle it. Add --set {setting}={choices[0]} or --set {setting}={choices[1]}."
-            )
-        chosen = convention
+        chosen = 0 if ambiguous is None else self._convention(field, read, readings, ambiguous, setting, choices)
 
         def pick(text: str) -> object:
             both = readings[text]
@@ -117,9 +113,32 @@ class Sheet:
 
         return map_distinct(values, pick, result)
 
+    def _convention(
+        self,
+        field: str,
+        read: Callable[[str], Readings[Any]],
+        readings: Mapping[str, Readings[Any]],
+        ambiguous: str,
+        setting: str,
+        choices: Sequence[str],
+    ) -> int:
+        """Which of two readings the column has: by its other values, the setting, or the layout."""
+        whole = self._whole_columns.get(field)
+        shown, telling = shown_convention([read(text.strip()) for text in whole] if whole else [*readings.values()])
+        stated = getattr(self._settings, setting) or (None if telling else getattr(self.layout, setting))
+        if shown is not None and (not stated or telling >= _VALUES_THAT_OUTWEIGH_A_SETTING):
+            return shown
+        if stated:
+            return choices.index(stated)
+        one, other = readings[ambiguous]
+        raise ProcriskError(
+            f'"{ambiguous}" in column "{self._heading(field)}" could be {one} or {other}, and the other rows '
+            f"do not settle it. Add --set {setting}={choices[0]} or --set {setting}={choices[1]}."
+        )
+
 
 def _plain_name(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", repaired(name)).replace("\xa0", " ")
 
 
 def _restored_identifier(text: str) -> str:

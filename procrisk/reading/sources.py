@@ -15,6 +15,7 @@ from procrisk.errors import ProcriskError
 from procrisk.lake.location import local_path
 from procrisk.lake.store import delta_table
 from procrisk.reading.formats import DATA_SUFFIXES, MAX_FILE_BYTES, TOO_LARGE, is_data_file
+from procrisk.spark.session import spark_message
 
 _GLOB_CHARACTERS = re.compile(r"[\\*?\[\]{}]")
 # Below a table's root come folders for partitions, or for Delta's own files.
@@ -55,12 +56,13 @@ def expand_local(paths: Sequence[str]) -> list[str]:
     return expanded
 
 
-def find_sources(spark: SparkSession, paths: Sequence[str]) -> Sources:
-    """List what the paths hold. A file that two paths lead to is read once."""
+def find_sources(spark: SparkSession, paths: Sequence[str], lake: str) -> Sources:
+    """List what the paths hold. A file that two paths lead to is read once, and a lake inside a folder not at all."""
     sources = Sources()
     files: set[str] = set()
     for path in expand_local(paths):
-        listed = _list(spark, path)
+        holds_lake = lake.startswith(f"{path}/")
+        listed = [name for name in _list(spark, path) if not (holds_lake and name.startswith(f"{lake}/"))]
         for root in {_INSIDE_TABLE.sub("", name) for name in listed if name.endswith(".parquet") and name != path}:
             if (table := delta_table(spark, f"file:{root}" if root.startswith("/") else root)) is not None:
                 sources.tables[root] = table
@@ -80,7 +82,7 @@ def _list(spark: SparkSession, path: str) -> list[str]:
         found = spark.read.format("binaryFile").option("recursiveFileLookup", "true")
         return [shown(unquote(uri)) for uri in found.load(literal(path) if path.startswith("/") else path).inputFiles()]
     except (PySparkException, Py4JError) as error:
-        raise ProcriskError(f"{path}: cannot be listed. {' '.join(str(error).splitlines()[:2])}") from None
+        raise ProcriskError(f"{path}: cannot be listed. {spark_message(error)}") from None
 
 
 def _check_local(path: Path) -> None:

@@ -95,14 +95,14 @@ def date_readings(text: str) -> Readings[date]:
     return _date(third, second, first), _date(third, first, second)
 
 
-def shown_convention(readings: Sequence[Readings[Value]]) -> tuple[int | None, bool]:
-    """Which reading a column's values call for, if any, and whether they contradict one another."""
+def shown_convention(readings: Sequence[Readings[Value]]) -> tuple[int | None, int]:
+    """Which reading a column's values agree on, if any, and how many of them have one reading only."""
     only_first = sum(second is None and first is not None for first, second in readings)
     only_second = sum(first is None and second is not None for first, second in readings)
     telling = only_first + only_second
     if telling and max(only_first, only_second) >= _AGREEMENT * telling:
-        return int(only_second > only_first), False
-    return None, telling > 0
+        return int(only_second > only_first), telling
+    return None, telling
 
 
 def _certain(day: date | None) -> Readings[date]:

@@ -1,5 +1,6 @@
 """The Spark session: the one that exists, or a quiet local one."""
 
+import itertools
 import logging
 import os
 import sys
@@ -55,6 +56,13 @@ def spark_log() -> Path:
     return cache_folder() / "spark.log"
 
 
+def spark_message(error: Exception) -> str:
+    """What an error from the JVM says, without its trace."""
+    return " ".join(
+        itertools.takewhile(lambda line: not line.startswith(("\t", "JVM stacktrace")), str(error).splitlines()[:3])
+    )
+
+
 def _as_option(value: str | bool) -> str:
     return str(value).lower() if isinstance(value, bool) else value
 
@@ -105,8 +113,7 @@ def _start(options: Mapping[str, str]) -> SparkSession:
         with _stderr_to(spark_log()):
             return SparkSession.builder.config(conf=conf).getOrCreate()
     except (RuntimeError, Py4JError) as error:
-        cause = " ".join(str(error).splitlines()[:2])
-        raise ProcriskError(f"Spark did not start: {cause} Its log is {spark_log()}.") from None
+        raise ProcriskError(f"Spark did not start: {spark_message(error)} Its log is {spark_log()}.") from None
 
 
 @contextmanager

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from procrisk.corruption.contract_rows import CATEGORIES, contract_reader
+from procrisk.corruption.intake.contract_rows import CATEGORIES, contract_reader
 from tests.support import column, read
 
 OLD = (

@@ -1,7 +1,7 @@
 import pytest
 
 from procrisk import ProcriskError
-from procrisk.corruption.money import choose_currency
+from procrisk.corruption.intake.money import choose_currency
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import procrisk
-from procrisk.corruption.contract_rows import contract_reader
-from procrisk.corruption.sanction_rows import sanction_reader
+from procrisk.corruption.intake.contract_rows import contract_reader
+from procrisk.corruption.intake.sanction_rows import sanction_reader
 from procrisk.corruption.variables import VARIABLES
 from tests.support import read, table
 

@@ -1,7 +1,7 @@
 import json
 from datetime import date
 
-from procrisk.corruption.sanction_rows import sanction_reader
+from procrisk.corruption.intake.sanction_rows import sanction_reader
 from tests.corruption.test_contract_rows import OF_2018
 from tests.support import column, read
 

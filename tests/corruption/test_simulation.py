@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from procrisk import ProcriskError, simulate
-from procrisk.corruption.contract_rows import contract_reader
-from procrisk.corruption.sanction_rows import sanction_reader
+from procrisk.corruption.intake.contract_rows import contract_reader
+from procrisk.corruption.intake.sanction_rows import sanction_reader
 from tests.support import read
 
 

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from pyspark.sql import functions as F
 
-from procrisk.corruption.contract_rows import CATEGORIES
+from procrisk.corruption.intake.contract_rows import CATEGORIES
 from procrisk.corruption.variables import VARIABLES, paper_variables
 
 SCHEMA = "contract_id string, buyer_id string, supplier_id string, year int, start_date date, end_date date, "

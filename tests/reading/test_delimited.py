@@ -1,6 +1,6 @@
 import pytest
 
-from procrisk.corruption.contract_rows import contract_reader
+from procrisk.corruption.intake.contract_rows import contract_reader
 from tests.support import column, read
 
 HEADER = "buyer,title,supplier,amount,year"

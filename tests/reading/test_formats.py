@@ -8,7 +8,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from procrisk.corruption.contract_rows import contract_reader
+from procrisk.corruption.intake.contract_rows import contract_reader
 from procrisk.reading import formats
 from tests.support import column, read
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from procrisk import ProcriskError
-from procrisk.corruption.contract_rows import contract_reader
+from procrisk.corruption.intake.contract_rows import contract_reader
 from procrisk.reading.layout import load_layouts
 from tests.support import column, read
 

@@ -6,7 +6,7 @@ defaults:
   status: sanctioned
 columns:
   name: [name]
-  tax_id: [tax_id]
+  tax_id: [tax_id, RFC]
   list: [list]
   # The Spanish names keep a cut-down SAT list from passing off its cleared firms as sanctioned.
   status: [status, Situación del contribuyente, Situación, Estatus]

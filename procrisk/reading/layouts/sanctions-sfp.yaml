@@ -9,8 +9,8 @@ defaults:
   status: sanctioned
 columns:
   name: [Proveedor o contratista, Proveedor y contratista, Proveedor, nombre_razon_social, Nombre o razón social]
-  tax_id: [RFC]
-  status: [Sentido de resolución]
+  tax_id: [RFC, tax_id]
+  status: [Sentido de resolución, status, Situación, Estatus]
   kind: [Sentido de resolución]
   listed_on: [Fecha de notificación]
   starts_on: [plazo.fecha_inicial, Fecha inicial]

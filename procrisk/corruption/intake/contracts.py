@@ -1,10 +1,14 @@
 """From the rows that were read to the `contracts` table: ids, repeats and buyers."""
 
-from pyspark.sql import Column, DataFrame, Window
+from collections.abc import Sequence
+
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from procrisk.corruption.contract_rows import CATEGORIES
+from procrisk.corruption.intake.contract_rows import CATEGORIES
+from procrisk.parties.corrections import MERGE_BUYERS, Correction, with_merges
 from procrisk.parties.identity import id_from_name
+from procrisk.parties.names import buyer_key
 from procrisk.spark.expressions import digest
 
 _IDENTIFYING = ("buyer_key", "supplier_name_key", "procedure_id", "year", "start_date", "amount", "currency")
@@ -15,7 +19,7 @@ _PUBLISHED = (
 
 
 def with_contract_id(rows: DataFrame) -> DataFrame:
-    """Add `contract_id`, and a `reason` on the rows to reject.
+    """Add `contract_id`, a `reason` on the rows to reject, and `is_echo` on rows with no id that another file has too.
 
     Of the rows that share a published id, the one to stay is from the file whose name sorts last, then has the
     latest end, then the largest amount. Rows with no id all stay, and equal ones are numbered.
@@ -23,7 +27,7 @@ def with_contract_id(rows: DataFrame) -> DataFrame:
     has_code = F.col("contract_code").isNotNull()
     identity = F.coalesce("contract_code", F.concat(F.lit("C-"), digest(*map(F.col, _IDENTIFYING))))
     file_name = F.when(has_code, F.substring_index("source_file", "/", -1))
-    any_fixed_order = F.xxhash64(*_PUBLISHED, "unit_key", "buyer_id", "supplier_id")
+    any_fixed_order = F.xxhash64(*_PUBLISHED, "unit_key", "buyer_id", "published_supplier_id")
     preference = Window.partitionBy("identity").orderBy(
         F.col("spending").isNull(),
         file_name.desc(),
@@ -37,6 +41,7 @@ def with_contract_id(rows: DataFrame) -> DataFrame:
     return (
         rows.withColumn("identity", identity)
         .withColumn("place", F.row_number().over(preference))
+        .withColumn("is_echo", ~has_code & (F.col("source_file") != F.first("source_file").over(preference)))
         .withColumn("contract_id", F.when(has_code, F.col("identity")).otherwise(F.concat_ws("-", "identity", place)))
         .withColumn(
             "reason",
@@ -54,9 +59,11 @@ def late_rejections(rows: DataFrame) -> DataFrame:
     return rows.where(F.col("reason").isNotNull()).select("source_file", "reason", raw.alias("raw"))
 
 
-def with_buyer_id(contracts: DataFrame, by_unit: bool) -> DataFrame:
+def with_buyer_id(contracts: DataFrame, by_unit: bool, corrections: Sequence[Correction]) -> DataFrame:
     """Fill `buyer_id` from the name. A purchasing unit is a buyer of its own if `by_unit`."""
-    institution: Column = F.coalesce("buyer_id", id_from_name("B", F.col("buyer_key")))
+    merges = [(buyer_key(one), buyer_key(other or "")) for action, one, other in corrections if action == MERGE_BUYERS]
+    contracts = with_merges(contracts, "buyer_key", merges)
+    institution = F.coalesce("buyer_id", id_from_name("B", F.col("buyer_key")))
     if not by_unit:
         return contracts.withColumn("buyer_id", institution)
     return contracts.withColumns(

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from procrisk.parties.names import name_key, tax_key
+from procrisk.parties.names import buyer_key, name_key, tax_key
 from procrisk.reading.grid import map_distinct
 from procrisk.reading.layout import load_layouts
 from procrisk.reading.records import RecordReader
@@ -16,12 +16,12 @@ CATEGORIES = ("government_order", "procedure_character", "contract_type", "proce
 # Sums are taken as decimals, which have room for this much.
 MAX_AMOUNT = 1e15
 
-_IDENTIFIERS = ("buyer_id", "supplier_id", "supplier_tax_id", "procedure_id")
+_IDENTIFIERS = ("buyer_id", "supplier_tax_id", "procedure_id")
 _TEXTS = (
     *_IDENTIFIERS,
     *CATEGORIES,
     *("contract_code", "buyer_name", "supplier_name", "title", "purchasing_unit", "url", "currency", "layout_currency"),
-    *("buyer_key", "unit_key", "supplier_name_key", "supplier_tax_key"),
+    *("published_supplier_id", "buyer_key", "unit_key", "supplier_name_key", "supplier_tax_key"),
 )
 _FIELDS = pa.schema(
     [
@@ -60,6 +60,7 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         **identifiers,
         **{field: sheet.optional(field, sheet.codes(field)) for field in CATEGORIES},
         "contract_code": sheet.identifiers("contract_id"),
+        "published_supplier_id": sheet.identifiers("supplier_id"),
         "buyer_name": buyer,
         "supplier_name": supplier,
         "title": sheet.text("title"),
@@ -67,7 +68,7 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         "url": sheet.text("url"),
         "currency": _currency(sheet),
         "layout_currency": pa.repeat(pa.scalar(sheet.layout.defaults.get("currency"), pa.string()), len(amount)),
-        "buyer_key": map_distinct(buyer, name_key, pa.string()),
+        "buyer_key": map_distinct(buyer, buyer_key, pa.string()),
         "unit_key": map_distinct(pc.coalesce(sheet.identifiers("purchasing_unit_id"), unit), squeezed, pa.string()),
         "supplier_name_key": map_distinct(supplier, name_key, pa.string()),
         "supplier_tax_key": map_distinct(identifiers["supplier_tax_id"], tax_key, pa.string()),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from procrisk.corruption.simulated_market import Market
+from procrisk.corruption.simulation.market import Market
 from procrisk.errors import ProcriskError
 from procrisk.settings import PathLike
 

@@ -1,0 +1,136 @@
+"""The contracts and labels that a model works on: the lake's own or, for a backtest, those known at a date."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from procrisk.corruption.intake.parties import resolve, stored_corrections
+from procrisk.errors import ProcriskError
+from procrisk.lake.job import Job
+from procrisk.lake.tables.inputs import CONTRACTS, NEAR_MISSES, SANCTION_MATCHES, SANCTIONS, SUPPLIER_ALIASES
+from procrisk.parties.identity import with_supplier_id
+from procrisk.parties.labels import find_on_lists, labels_from
+from procrisk.parties.matching import PRESUMED
+
+MIN_SUPPLIERS_PER_CLASS = 10
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    suppliers: int
+    sanctioned: int
+    doubtful: int
+
+
+class Dataset:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.contracts = job.lake.read(CONTRACTS, "ingest --contracts")
+        self.facts = job.lake.facts(CONTRACTS)
+
+    @cached_property
+    def aliases(self) -> DataFrame:
+        return self.job.lake.read(SUPPLIER_ALIASES, "ingest --contracts").select("alias", "supplier_id")
+
+    @cached_property
+    def labels(self) -> DataFrame:
+        """The suppliers that are sanctioned or doubtful, as `labels_from` gives them."""
+        matches, near_misses = (
+            self.job.lake.read(table, "ingest --sanctions") for table in (SANCTION_MATCHES, NEAR_MISSES)
+        )
+        return self.job.keep(labels_from(matches.unionByName(near_misses)))
+
+    @cached_property
+    def outcomes(self) -> DataFrame:
+        """What a ranking is judged on: `label` and `lists` by supplier. A null label leaves the supplier out."""
+        return self.labels.select("supplier_id", F.col("sanctioned").alias("label"), "lists")
+
+    def count_labels(self) -> LabelCounts:
+        return count_labels(self.contracts, self.labels, self.job.settings.folds)
+
+
+class DatasetAsOf(Dataset):
+    """Suppliers are resolved and matched anew, since even a tax id may have been published only later."""
+
+    def __init__(self, job: Job, day: date) -> None:
+        super().__init__(job)
+        self._day = day
+        self._corrections = stored_corrections(job)
+        known = self.contracts.where(F.coalesce("start_date", F.make_date("year", F.lit(12), F.lit(31))) <= day)
+        if known.isEmpty():
+            raise ProcriskError(f"No contract was known by {day}. One that has only a year counts from 31 December.")
+        self._suppliers = resolve(job, known, self._corrections, earlier=None)
+        self.contracts = job.keep(with_supplier_id(known, self._suppliers.resolved))
+
+    @cached_property
+    def aliases(self) -> DataFrame:
+        return self._suppliers.aliases.select("alias", "supplier_id")
+
+    @cached_property
+    def labels(self) -> DataFrame:
+        is_known = F.coalesce(F.col("listed_on") <= self._day, F.lit(False))
+        # Later clearings do count: a firm that was cleared is never shown as sanctioned.
+        status = F.when(is_known | (F.col("status") == "cleared"), F.col("status")).when(
+            F.col("presumed_on") <= self._day, PRESUMED
+        )
+        entries = self._sanctions.withColumn("status", status).where(F.col("status").isNotNull())
+        return self.job.keep(labels_from(find_on_lists(self._suppliers.resolved, entries, self._corrections)))
+
+    @cached_property
+    def outcomes(self) -> DataFrame:
+        """Judged on those first listed later. Whoever was listed or presumed by then, or has no date, is left out."""
+        findings = self.job.keep(find_on_lists(self._suppliers.resolved, self._sanctions, self._corrections))
+        undated = labels_from(findings.where(F.col("listed_on").isNull()))
+        left_out = self.labels.unionByName(undated).where(F.col("sanctioned") | F.col("presumed")).select("supplier_id")
+        later = labels_from(findings).join(left_out, "supplier_id", "left_anti").where("sanctioned")
+        if later.isEmpty():
+            raise ProcriskError(f"No supplier was first listed after {self._day}, so a backtest has nothing to find.")
+        judged = later.select("supplier_id", F.col("sanctioned").alias("label"), "lists")
+        return self.job.keep(judged.unionByName(left_out.distinct(), allowMissingColumns=True))
+
+    def count_labels(self) -> LabelCounts:
+        return count_labels(self.contracts, self.labels, self.job.settings.folds, f" dated by {self._day}")
+
+    @cached_property
+    def _sanctions(self) -> DataFrame:
+        return self.job.lake.read(SANCTIONS, "ingest --sanctions")
+
+
+def open_dataset(job: Job) -> Dataset:
+    return DatasetAsOf(job, job.settings.as_of) if job.settings.as_of else Dataset(job)
+
+
+def with_sanctioned(rows: DataFrame, labels: DataFrame) -> DataFrame:
+    """Add `sanctioned` and `doubtful` to rows that have a `supplier_id`."""
+    marks = labels.select("supplier_id", "sanctioned", (~F.col("sanctioned")).alias("doubtful"))
+    return rows.join(F.broadcast(marks), "supplier_id", "left").fillna({"sanctioned": False, "doubtful": False})
+
+
+def count_labels(rows: DataFrame, labels: DataFrame, folds: int, when: str = "") -> LabelCounts:
+    """Count the suppliers of each kind, and refuse labels that nothing can be learned from."""
+    suppliers = with_sanctioned(rows.select("supplier_id").distinct(), labels)
+    counts = LabelCounts(*suppliers.agg(F.count("*"), F.count_if("sanctioned"), F.count_if("doubtful")).collect()[0])
+    near = (
+        f" {counts.doubtful:,} more are only near misses, such as a person's name without a tax id: "
+        "`procrisk ingest` lists them in near_misses, and --corrections can confirm them."
+        if counts.doubtful
+        else ""
+    )
+    if not counts.sanctioned:
+        raise ProcriskError(
+            f"No sanction on the lists{when} matches any of the {counts.suppliers:,} suppliers, by tax id or by "
+            "name, so there is nothing to learn from. Check that they cover the same country and years. "
+            f"Presumed and cleared firms do not count.{near}"
+        )
+    needed = max(MIN_SUPPLIERS_PER_CLASS, folds)
+    unlisted = counts.suppliers - counts.sanctioned - counts.doubtful
+    for count, which in ((counts.sanctioned, f"on a list{when}"), (unlisted, "on no list")):
+        if count < needed:
+            raise ProcriskError(
+                f"Too few suppliers to train on: {count} of {counts.suppliers:,} are {which}, and training needs "
+                f"at least {needed}. Add more years of contracts, or other lists.{near}"
+            )
+    return counts

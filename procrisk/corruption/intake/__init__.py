@@ -1,0 +1,1 @@
+"""The ingest step: from files to contracts, lists and matches."""

@@ -1,0 +1,82 @@
+"""What the default method and the paper's have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from procrisk.corruption.dataset import Dataset, LabelCounts
+from procrisk.corruption.outputs import Outputs
+from procrisk.corruption.variables import VARIABLES, paper_variables
+from procrisk.ensembles.fitting import usable_features
+from procrisk.ensembles.model import Ensemble, Feature
+from procrisk.errors import ProcriskError
+from procrisk.lake.job import Job
+from procrisk.lake.tables.features import CONTRACT_FEATURES
+from procrisk.lake.tables.schema import Table
+
+CONTRACT_COLUMNS = ("contract_id", "year", "buyer_id", "buyer_name", "supplier_id", "supplier_name", "spending")
+
+
+class Method(ABC):
+    def __init__(self, job: Job, outputs: Outputs, data: Dataset) -> None:
+        self.job = job
+        self.outputs = outputs
+        self.data = data
+        self.money: str | None = data.facts["currency"]
+        self.variables: list[Feature] = []
+
+    @abstractmethod
+    def prepare_features(self) -> None:
+        """Bring the feature tables up to date with the contracts."""
+
+    @abstractmethod
+    def train(self, counts: LabelCounts) -> Ensemble: ...
+
+    @abstractmethod
+    def score(self, model: Ensemble, is_fresh: bool, with_reasons: bool) -> DataFrame:
+        """CONTRACT_COLUMNS with `risk_score`, `probability`, `fold`, `reasons`, `contributions` and `split`.
+
+        A fresh model is the one that this object has just trained.
+        """
+
+    def stored(self, table: Table, compute: Callable[[], DataFrame]) -> DataFrame:
+        """A feature table, written first unless the lake has it for these very contracts."""
+        lake, table = self.job.lake, self.outputs.own(table)
+        origin = {"mode": self.outputs.mode, "options": self.outputs.options, "ingest": self.data.facts["run_id"]}
+        if not origin.items() <= lake.facts(table).items():
+            lake.replace(table, compute(), **origin)
+        return lake.read(table, "features")
+
+    def stored_variables(self, contracts: DataFrame) -> DataFrame:
+        """The paper's variables, with a note of those that the input cannot support."""
+        rows = self.stored(CONTRACT_FEATURES, lambda: paper_variables(contracts))
+        self.variables = usable_features(rows, VARIABLES)
+        usable = {feature.name for feature in self.variables}
+        if unavailable := [name for name in VARIABLES if name not in usable]:
+            self.job.notes.append(
+                f"{len(unavailable)} of the {len(VARIABLES)} variables are unavailable in this input, "
+                f"so they are null and not used: {', '.join(unavailable)}."
+            )
+        return rows
+
+    def check_fits(self, model: Ensemble, rows: DataFrame) -> None:
+        """Refuse a stored model that would misread these rows."""
+        usable = {feature.name for feature in usable_features(rows, [feature.name for feature in model.features])}
+        if lacking := [feature.name for feature in model.features if feature.name not in usable]:
+            self.refuse_model(f"uses features that these contracts lack: {', '.join(lacking)}")
+        if model.facts["money"] not in (None, self.money):
+            self.refuse_model(f"learned from amounts in {model.facts['money']}, and these are in {self.money}")
+        if model.facts["options"] != self.outputs.options:
+            self.refuse_model(f"was trained with{model.facts['options']}")
+
+    def refuse_model(self, problem: str) -> None:
+        raise ProcriskError(f"The registered model {problem}. Run `procrisk train{self.outputs.options}`.")
+
+    def model_facts(self) -> dict[str, object]:
+        return {"money": self.money, "options": self.outputs.options, "seed": self.job.settings.seed}
+
+
+def no_reasons() -> dict[str, Column]:
+    return {"reasons": F.lit(None).cast("string"), "contributions": F.lit(None).cast("map<string,double>")}

@@ -1,0 +1,1 @@
+"""What the default model knows of a supplier in a year."""

@@ -1,0 +1,1 @@
+"""The hyper-forest paper's own analysis."""

@@ -1,0 +1,21 @@
+"""Whether probabilities come true."""
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from scipy.stats import beta
+
+from procrisk.spark.expressions import exact
+
+
+def reliability(rows: DataFrame, label: str) -> pd.DataFrame:
+    """Predicted and observed rates, in bins that each double the probability, with Jeffreys' 95% intervals."""
+    bins = rows.groupBy(F.floor(F.log2("probability")).alias("bin")).agg(
+        F.count("*").alias("rows"),
+        F.count_if(label).alias("positives"),
+        F.avg(exact("probability")).cast("double").alias("predicted"),
+    )
+    table = pd.DataFrame(bins.toPandas()).sort_values("bin", ignore_index=True).drop(columns="bin")
+    low, high = beta.interval(0.95, table["positives"] + 0.5, table["rows"] - table["positives"] + 0.5)
+    observed = table["positives"] / table["rows"]
+    return table.assign(observed=observed, low=observed.clip(upper=low), high=observed.clip(lower=high))

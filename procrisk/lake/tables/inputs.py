@@ -1,0 +1,117 @@
+"""The tables that ingest writes."""
+
+from procrisk.lake.tables.schema import (
+    BUYER,
+    CATEGORIES,
+    CONTRACT,
+    SPENDING,
+    SUPPLIER,
+    Column,
+    Table,
+    text,
+)
+
+_SOURCE = {"source_file": text("The file that the row came from")}
+
+CONTRACTS = Table(
+    "contracts",
+    "One row per contract.",
+    {
+        **CONTRACT,
+        **BUYER,
+        **SUPPLIER,
+        "supplier_tax_id": text("As published"),
+        "procedure_id": text("The procedure that awarded the contract"),
+        "start_date": Column("date", "First day of the contract"),
+        "end_date": Column("date", "Last day of the contract"),
+        "amount": Column("double", "As published, in the published currency"),
+        "currency": text("As published; null where the row names none"),
+        **SPENDING,
+        "spending_currency": text("The lake's one currency; null if no input or setting names it"),
+        **CATEGORIES,
+        "contract_code": text("The published contract code"),
+        "title": text("As published"),
+        "purchasing_unit": text("The buyer's office that made the purchase"),
+        "url": text("The published notice"),
+        "published_supplier_id": text("The publisher's own id for the supplier, if the file has one"),
+        "supplier_name_key": text("The supplier's name without case, accents, punctuation or legal form"),
+        "supplier_tax_key": text("The tax id without punctuation; null if it identifies nobody"),
+        **_SOURCE,
+    },
+)
+
+REJECTED_ROWS = Table(
+    "rejected_rows",
+    "Input rows that are not in `contracts` or `sanctions`.",
+    {
+        **_SOURCE,
+        "reason": text("Why the row was left out"),
+        "raw": text("The row as it was read; for a repeated id or an unknown currency, its parsed fields as JSON"),
+        "input": text("contracts, sanctions or corrections"),
+    },
+)
+
+SANCTIONS = Table(
+    "sanctions",
+    "One row per entry of a list, those that are not sanctions included.",
+    {
+        "name": text("As published"),
+        "tax_id": text("As published"),
+        "list": text("The list that holds the entry"),
+        "status": text("sanctioned, presumed, cleared or acquitted. Only the first is a sanction"),
+        "kind": text("fine, debarment or false invoicing; null if unknown or not a sanction"),
+        "listed_on": Column("date", "When the entry got its status"),
+        "starts_on": Column("date", "First day of a debarment, where the list gives it"),
+        "ends_on": Column("date", "Last day of a debarment, where the list gives it"),
+        "presumed_on": Column("date", "When a presumption was first made public"),
+        "published_status": text("The status in the list's own words"),
+        "name_key": text("The name without case, accents, punctuation or legal form"),
+        "tax_key": text("The tax id without punctuation; null if it identifies nobody"),
+        **_SOURCE,
+    },
+)
+
+CORRECTIONS = Table(
+    "corrections",
+    "A user's decisions on who is who. They stay in force until another file of corrections is given.",
+    {
+        "action": text("confirm, reject, merge, separate or merge_buyers"),
+        "party": text("A supplier's name, tax id or published id; for merge_buyers, a buyer's name"),
+        "other": text("A list entry's name or tax id; for a merge, the other party"),
+        **_SOURCE,
+    },
+)
+
+SUPPLIER_ALIASES = Table(
+    "supplier_aliases",
+    "Every id that a supplier has had or could have had, with the one that it has now.",
+    {
+        "alias": text("A tax id, a published id, or the id made from one spelling of the name"),
+        **SUPPLIER,
+        "tax_key": text("The supplier's tax id, once any ingest has shown it"),
+    },
+)
+
+_LINK = {
+    **SUPPLIER,
+    "supplier_tax_id": text("The supplier's tax id, without punctuation"),
+    "listed_name": text("The entry's name"),
+    "listed_tax_id": text("The entry's tax id"),
+    **{name: SANCTIONS.columns[name] for name in ("list", "kind", "listed_on", "starts_on", "ends_on", "presumed_on")},
+    **_SOURCE,
+}
+
+SANCTION_MATCHES = Table(
+    "sanction_matches",
+    "Each standing sanction of each supplier. These rows are the labels.",
+    {**_LINK, "basis": text("tax_id, name, or correction")},
+)
+
+NEAR_MISSES = Table(
+    "near_misses",
+    "List entries that may concern a supplier that is not labelled, for a person to review. They are not sanctions.",
+    {
+        **_LINK,
+        "basis": text("Why it is no match: person_name, shared_name, other_tax_id, similar_name, or presumed"),
+    },
+)
