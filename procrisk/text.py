@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _ACCENTS = range(0x300, 0x370)
+_GARBLED = re.compile("[ÃÂ]|â€")
 _URI_SECRETS = re.compile(r"(?<=://)[^/\s]*@|\?\S*=\S*")
 
 
@@ -26,7 +27,7 @@ _FOLDING = _Folding()
 
 def repaired(text: str) -> str:
     """Undo the garbling of accents (`Ã³` for `ó`) that files of mixed encodings have."""
-    if text.isascii():
+    if not _GARBLED.search(text):
         return text
     from ftfy import fix_encoding  # Not at the top, where `--help` would wait for it.
 

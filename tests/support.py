@@ -29,7 +29,7 @@ def read(make_reader, content, name="file.csv", **settings):
     """What the reader's task makes of one file: its rows by outcome."""
     reader = make_reader(Settings(**settings))
     batches = reader.read_file(name, content.encode() if isinstance(content, str) else content)
-    outcomes = {"accepted": [], "rejected": [], "note": [], "error": []}
+    outcomes = {"accepted": [], "rejected": [], "note": [], "error": [], "lacks": []}
     for row in pa.Table.from_batches(batches, reader.schema).to_pylist():
         outcomes[row["outcome"]].append(row)
     return outcomes

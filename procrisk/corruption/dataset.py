@@ -86,13 +86,14 @@ class DatasetAsOf(Dataset):
         undated = labels_from(findings.where(F.col("listed_on").isNull()))
         left_out = self.labels.unionByName(undated).where(F.col("sanctioned") | F.col("presumed")).select("supplier_id")
         later = labels_from(findings).join(left_out, "supplier_id", "left_anti").where("sanctioned")
-        if later.isEmpty():
-            raise ProcriskError(f"No supplier was first listed after {self._day}, so a backtest has nothing to find.")
         judged = later.select("supplier_id", F.col("sanctioned").alias("label"), "lists")
         return self.job.keep(judged.unionByName(left_out.distinct(), allowMissingColumns=True))
 
     def count_labels(self) -> LabelCounts:
-        return count_labels(self.contracts, self.labels, self.job.settings.folds, f" dated by {self._day}")
+        counts = count_labels(self.contracts, self.labels, self.job.settings.folds, f" dated by {self._day}")
+        if self.outcomes.where("label").isEmpty():
+            raise ProcriskError(f"No supplier was first listed after {self._day}, so a backtest has nothing to find.")
+        return counts
 
     @cached_property
     def _sanctions(self) -> DataFrame:

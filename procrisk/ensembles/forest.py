@@ -16,8 +16,8 @@ from procrisk.ensembles.learners import Matrix, Recipe, Sample, Vector
 _NODE = np.dtype([("value", "<f4"), ("link", "<u4")])
 _FEATURE_BITS = 8
 _FEATURE_MASK = 2**_FEATURE_BITS - 1
-# Below every real value, so that one comparison also routes the missing ones.
-_MISSING = np.float32(-1e30)
+# Just below every count, amount and code. Far below, it would draw all of an extra tree's random splits to itself.
+_MISSING = np.float32(-1)
 # Labels are noisy, so a leaf averages over several rows, and over more in a larger sample.
 _LEAF_ROWS, _LEAF_SHARE = 6, 0.015
 

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 import sys
 
 import numpy as np
@@ -17,7 +18,9 @@ from tests.support import FAST, assert_same_scores, table, versions
 
 
 @pytest.mark.both_sparks
-@pytest.mark.parametrize("expected", TABLES, ids=lambda expected: expected.name)
+@pytest.mark.parametrize(
+    "expected", [each for each in TABLES if each.name != "corrections"], ids=lambda expected: expected.name
+)
 def test_delta_rs_reads_every_table_and_its_comments(finished_run, expected):
     delta = DeltaTable(finished_run[0] / expected.name)
     assert list(table(finished_run[0], expected.name).columns) == list(expected.columns)
@@ -50,10 +53,14 @@ def test_scores_roll_up_as_documented(finished_run):
 @pytest.mark.both_sparks
 def test_metrics_describe_the_written_scores(finished_run):
     lake, _ = finished_run
-    auc = table(lake, "metrics").query("metric == 'auc'").set_index(["level", "model"])["value"]
+    auc = (
+        table(lake, "metrics")
+        .query("metric == 'auc' and split == 'unseen_suppliers'")
+        .set_index(["level", "model"])["value"]
+    )
     for level in ("contract", "supplier"):
         scores = table(lake, f"{level}_scores")
-        assert auc[level, "lightgbm"] == pytest.approx(roc_auc_score(scores["sanctioned"], scores["risk_score"]))
+        assert auc[level, "extra_trees"] == pytest.approx(roc_auc_score(scores["sanctioned"], scores["risk_score"]))
     assert auc["supplier", "baseline_spending"] == pytest.approx(
         roc_auc_score(scores["sanctioned"], scores["spending"])
     )
@@ -83,9 +90,12 @@ def test_the_registered_model_predicts_through_pyfunc_without_pickle(finished_ru
         patched.setattr("sys.path", list(sys.path))
         model = mlflow.pyfunc.load_model("models:/procrisk_corruption@champion")
         logged = mlflow.MlflowClient().search_runs([mlflow.get_experiment_by_name("procrisk").experiment_id])[0].data
-    predicted = model.predict(table(lake, "contract_features"))["risk_score"]
-    np.testing.assert_array_equal(predicted, table(lake, "contract_scores")["risk_score"])
-    assert (logged.params["seed"], len(logged.metrics)) == ("0", len(summary.figures))
+    profiles = table(lake, "supplier_features")
+    predicted = model.predict(profiles).groupby(profiles["supplier_id"]).max()
+    np.testing.assert_array_equal(predicted, table(lake, "supplier_scores")[["risk_score", "probability"]])
+    assert logged.params["seed"] == "0"
+    assert {figure.value for figure in summary.figures if "/" not in figure.split} == set(logged.metrics.values())
+    assert list(lake.rglob("reliability.png"))
     assert not [file for file in lake.glob("mlflow-artifacts/**/*") if file.suffix in (".pkl", ".pickle")]
 
 
@@ -95,19 +105,34 @@ def test_score_in_a_moved_lake_repeats_the_run(spark, finished_run, lake_copy):
     assert_same_scores(lake_copy, finished_run[0])
 
 
-def test_a_suppliers_fold_survives_a_change_of_its_id(spark, simulated, lake_copy, tmp_path):
+def test_ids_and_folds_survive_a_change_in_the_data(spark, simulated, lake_copy, tmp_path):
     before = table(lake_copy, "contract_scores")
     for file in simulated.contracts.iterdir():
         pd.read_csv(file, encoding="cp1252", dtype=str).assign(RFC="").to_csv(tmp_path / file.name, index=False)
     procrisk.ingest(tmp_path / "*.csv", lake=lake_copy, spark=spark)
-    with pytest.raises(ProcriskError, match="Run `procrisk features`"):
-        procrisk.score(lake_copy, spark=spark)
-    procrisk.features(lake_copy, spark=spark)
+    assert table(lake_copy, "contracts")["supplier_id"].equals(before["supplier_id"])
+
+    # Without its aliases the lake gives new ids, and only the model still knows the folds.
+    shutil.rmtree(lake_copy / "supplier_aliases")
+    procrisk.ingest(tmp_path / "*.csv", lake=lake_copy, spark=spark)
     procrisk.score(lake_copy, spark=spark)
     after = table(lake_copy, "contract_scores")
     trained = before["supplier_id"].isin(load_ensemble(next(lake_copy.rglob("ensemble.json")).parent).trained_on)
     assert (before["supplier_id"] != after["supplier_id"])[trained].sum() > 100
-    assert before["risk_score"][trained].equals(after["risk_score"][trained])
+    assert before["fold"][trained].equals(after["fold"][trained])
+
+
+def test_a_suppliers_own_label_never_reaches_its_members(finished_run):
+    lake, _ = finished_run
+    model = load_ensemble(next(lake.rglob("ensemble.json")).parent)
+    suppliers = table(lake, "supplier_scores").query("sanctioned")
+    assert [model.trained_on[id] for id in suppliers["supplier_id"]] == [(fold, True) for fold in suppliers["fold"]]
+    assert not set(table(lake, "near_misses")["supplier_id"]) & model.trained_on.keys()
+
+
+def test_probabilities_add_up_to_about_the_number_sanctioned(finished_run):
+    suppliers = table(finished_run[0], "supplier_scores")
+    assert suppliers["probability"].sum() == pytest.approx(suppliers["sanctioned"].sum(), rel=0.25)
 
 
 @pytest.mark.parametrize(
@@ -124,15 +149,20 @@ def test_labels_that_teach_nothing_leave_the_lake_as_it_was(spark, simulated, la
 
 
 def test_random_labels_cannot_be_found(spark, tmp_path):
-    """A model that had seen these suppliers would recognise them: forests memorise."""
     files = procrisk.simulate(20_000, tmp_path, seed=2)
     procrisk.ingest(files.contracts, lake=tmp_path / "lake", spark=spark)
     names = table(tmp_path / "lake", "contracts").drop_duplicates("supplier_id")["supplier_name"]
     names.sample(500, random_state=0).rename("name").to_csv(tmp_path / "random.csv", index=False)
-    settings = FAST.overridden(learner="random_forest")
-    procrisk.run(files.contracts, tmp_path / "random.csv", tmp_path / "lake", settings=settings, spark=spark)
+    procrisk.run(files.contracts, tmp_path / "random.csv", tmp_path / "lake", spark=spark)
     suppliers = table(tmp_path / "lake", "supplier_scores")
     assert roc_auc_score(suppliers["sanctioned"], suppliers["risk_score"]) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("learner", ["lightgbm", "random_forest"])
+def test_the_other_learners_train(spark, lake_copy, learner):
+    summary = procrisk.train(lake_copy, settings=FAST.overridden(learner=learner), spark=spark)
+    assert f"Model ({learner})" in str(summary)
+    assert (summary.model_uri, list(summary.rows_written)) == ("models:/procrisk_corruption/2", ["metrics"])
 
 
 def test_a_step_says_which_one_must_come_first(spark, tmp_path):

@@ -60,6 +60,12 @@ def test_only_its_features_are_in_ppp_dollars(paper_run):
     assert table(lake, "paper_contract_scores")["spending"].equals(contracts["spending"])
 
 
+def test_it_will_not_replace_productions_contracts(spark, simulated, paper_run):
+    with pytest.raises(procrisk.ProcriskError, match="other contracts or lists"):
+        procrisk.run(min(simulated.contracts.iterdir()), simulated.sanctions, paper_run[0], settings=PAPER, spark=spark)
+    assert versions(paper_run[0])["contracts"] == 0
+
+
 def test_score_repeats_the_run(spark, paper_run):
     lake, _ = paper_run
     before = table(lake, "paper_contract_scores").drop(columns="run_id")

@@ -3,13 +3,15 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from procrisk.evaluation.bootstrap import Estimate
 from procrisk.evaluation.figures import measure_cases
 from procrisk.evaluation.measures import threshold_nearest_corner
 
 
 def figures(model="model", **columns):
     cases = pd.DataFrame({"split": "test", "level": "supplier", "rows": 1, "money": 1.0, "flagged": False, **columns})
-    return {figure.metric: figure for figure in measure_cases(cases, "model", [], seed=0) if figure.model == model}
+    measured = measure_cases(cases, "model", [], seed=0)
+    return {metric: Estimate(*estimate) for ranking, metric, *estimate in measured if ranking == model}
 
 
 def test_measures_agree_with_scikit_learn_on_ties_and_weights():
@@ -45,6 +47,7 @@ def test_a_budget_takes_its_share_of_a_tie():
         0.3,
     ]
     assert figures("chance", **columns)["capture_at_20pct"].value == pytest.approx(0.2)
+    assert found["auc_gain_over_chance"].value == pytest.approx(found["auc"].value - 0.5)
 
 
 def test_intervals_resample_groups_and_not_rows():

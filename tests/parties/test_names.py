@@ -1,6 +1,6 @@
 import pytest
 
-from procrisk.parties.names import name_key, tax_key
+from procrisk.parties.names import PERSON, buyer_key, name_key, tax_key
 
 
 @pytest.mark.parametrize(
@@ -25,12 +25,35 @@ def test_spellings_of_one_name(spelling):
         ("Ficticia Rosa", "Ficticia Ro"),
         ("Ficticia 1 SA", "Ficticia 2 SA"),
         ("SA", "SC"),
+        ("Grupo SL SA de CV", "Grupo AC SA de CV"),
         ("कमल", "कमला"),
         ("---", "***"),
     ],
 )
 def test_different_names_stay_apart(one, other):
     assert name_key(one) != name_key(other)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_person"),
+    [
+        ("Juan Ficticio Pérez", True),
+        ("PEREZ FICTICIO MARIA DE LOS ANGELES", True),
+        ("Juan Ficticio Pérez, S.A. de C.V.", False),
+        ("Constructora Ficticia Pérez", False),
+        ("Zorblax Quux", False),
+    ],
+)
+def test_a_persons_name_is_marked(name, is_person):
+    assert name_key(name).startswith(PERSON) == is_person
+
+
+def test_garbled_accents_are_repaired():
+    assert name_key("Papelería Ñandú".encode().decode("cp1252")) == "PAPELERIANANDU"
+
+
+def test_buyers_may_drop_small_words():
+    assert buyer_key("Secretaría de la Función Ficticia") == buyer_key("SECRETARIA FUNCION FICTICIA")
 
 
 def test_tax_ids_lose_case_and_punctuation():

@@ -44,7 +44,7 @@ def _reasons(found: Explanation, profile: Mapping[str, Any], typical: Mapping[st
     years = "-".join(str(year) for year in dict.fromkeys((profile["first_year"], profile["year"])))
     if not sentences:
         return f"Nothing in the supplier's contracts of {years} stands out by itself."
-    opening = f"The supplier in {years}" + ("." if is_high else " scores below a typical one.")
+    opening = f"From the supplier's contracts of {years}" + ("." if is_high else ", which score below the typical.")
     on_size = [MOSTLY_SIZE] if is_high and found.share_alone.get(SIZE, 0) > 0.5 else []
     return " ".join([opening, *sentences[:_SIGNALS_QUOTED], *on_size])
 

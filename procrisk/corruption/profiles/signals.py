@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-SIZE, DEPENDENCE, PRICES, PROCEDURES, BUYERS, CHANGE = (
-    *("size", "dependence", "prices", "procedures", "kind of buyers", "change"),
+SIZE, TIES, PRICES, PROCEDURES, BUYERS, CHANGE = (
+    *("size", "ties to buyers", "prices", "procedures", "kind of buyers", "change"),
 )
 # Added before taking a logarithm. Random splits need skewed features on that scale.
 _COUNT, _RATIO = 1.0, 1e-6
@@ -20,6 +20,10 @@ def _decimal(value: float) -> str:
 
 def _percent(value: float) -> str:
     return f"{_decimal(100 * value) if value else 0}%"
+
+
+def _evenly(concentration: float) -> str:
+    return _decimal(1 / concentration if concentration else 0)
 
 
 def _money(value: float) -> str:
@@ -56,15 +60,11 @@ FEATURES = {
         SIZE, "is {} times as well connected to buyers as the average supplier", _decimal, _RATIO
     ),
     "size_class": Description(SIZE, "is registered as a {} firm", _size_class),
-    "main_buyer_share": Description(DEPENDENCE, "{} of what it won came from one buyer", _percent),
-    "income_concentration": Description(
-        DEPENDENCE, "its income is {} concentrated, where 100% is a single buyer", _percent
-    ),
-    "market_share": Description(DEPENDENCE, "took {} of one buyer's spending", _percent, _RATIO),
-    "favouritism": Description(
-        DEPENDENCE, "got {} of what one buyer gave its most favoured supplier", _percent, _RATIO
-    ),
-    "most_from_one_buyer": Description(DEPENDENCE, "won {} [contract|contracts] from one buyer", _whole, _COUNT),
+    "main_buyer_share": Description(TIES, "{} of what it won came from one buyer", _percent),
+    "income_concentration": Description(TIES, "its income is spread as if evenly over {} [buyer|buyers]", _evenly),
+    "market_share": Description(TIES, "took {} of one buyer's spending", _percent, _RATIO),
+    "favouritism": Description(TIES, "got {} of what one buyer gave its most favoured supplier", _percent, _RATIO),
+    "most_from_one_buyer": Description(TIES, "won {} [contract|contracts] from one buyer", _whole, _COUNT),
     "usual_amount": Description(PRICES, "its usual contract is for {}", _money, _COUNT),
     "amount_spread": Description(PRICES, "its amounts vary by a factor of {}", _decimal, _RATIO),
     "price_ratio": Description(PRICES, "its contracts are {} times their buyers' usual amount", _decimal, _RATIO),
@@ -78,9 +78,7 @@ FEATURES = {
         PROCEDURES, "won {} direct [award|awards] from one buyer in {weeks}", _whole, _COUNT
     ),
     "buyers_suppliers": Description(BUYERS, "its buyers use about {} suppliers each", _whole, _COUNT),
-    "buyers_concentration": Description(
-        BUYERS, "its buyers' spending is {} concentrated, where 100% is a single supplier", _percent
-    ),
+    "buyers_concentration": Description(BUYERS, "its buyers spend as if evenly over {} [supplier|suppliers]", _evenly),
     "buyers_overlap": Description(BUYERS, "{} of its buyers' suppliers also sell to other buyers", _percent),
     "buyers_shared_share": Description(
         BUYERS, "its buyers award {} of their contracts in procedures with several winners", _percent
@@ -89,7 +87,7 @@ FEATURES = {
         BUYERS, "its buyers give each supplier {} [contract|contracts]", _decimal, _COUNT
     ),
     "buyers_usual_amount": Description(BUYERS, "its buyers' usual contract is for {}", _money, _COUNT),
-    "is_new": Description(CHANGE, "is {}", _newness),
+    "is_new": Description(CHANGE, "it is {}", _newness),
     "growth": Description(CHANGE, "its share of all spending is {} times that of the year before", _decimal, _RATIO),
 }
 SIGNAL_OF = {name: description.signal for name, description in FEATURES.items()}

@@ -2,7 +2,7 @@ import json
 from datetime import date
 
 from procrisk.corruption.intake.sanction_rows import sanction_reader
-from tests.corruption.test_contract_rows import OF_2018
+from tests.corruption.intake.test_contract_rows import OF_2018
 from tests.support import column, read
 
 SAT = """Información actualizada,,,,,,
@@ -51,6 +51,12 @@ def test_the_sfp_json_has_tax_ids_and_dates():
     [row] = read(sanction_reader, json.dumps([entry]), "sfp.json")["accepted"]
     assert (row["name"], row["tax_key"], row["list"], row["kind"]) == ("ALFA", "ZZA991399AB1", "SFP", "debarment")
     assert (row["listed_on"], row["ends_on"]) == (date(2026, 6, 5), date(2026, 9, 5))
+
+
+def test_a_status_counts_in_any_layout():
+    assert column(read(sanction_reader, "Proveedor,RFC,Multa,status\nAlfa,,1,cleared")["accepted"], "status") == [
+        "cleared"
+    ]
 
 
 def test_a_plain_list_needs_only_names_or_only_tax_ids():

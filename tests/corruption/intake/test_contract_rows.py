@@ -70,6 +70,7 @@ def test_the_rest_of_a_column_settles_an_ambiguous_value():
     [
         ("start_date", ["01/02/2020"], "date_order", "month_first", date(2020, 1, 2)),
         ("start_date", ["01/02/2020", "13/02/2020", "02/13/2020"], "date_order", "day_first", date(2020, 2, 1)),
+        ("start_date", ["19-03-25"], "date_order", "day_first", date(2025, 3, 19)),
         ("amount", ["1.234", "20"], "decimal_mark", "comma", 1234),
     ],
 )
@@ -78,6 +79,23 @@ def test_what_nothing_settles_is_never_guessed(field, values, setting, choice, e
     assert f'"{values[0]}" in column "{field}"' in error["reason"]
     assert f"{setting}={choice}" in error["reason"]
     assert plain(field, *values, **{setting: choice})["accepted"][0][field] == expected
+
+
+def test_a_setting_outweighs_a_slip_but_not_a_whole_file():
+    assert plain("amount", "1.500", "12.5", decimal_mark="comma")["accepted"][0]["amount"] == 1500
+    assert (
+        plain("amount", "1.500", *(f"{n}.5" for n in range(10)), decimal_mark="comma")["accepted"][0]["amount"] == 1.5
+    )
+
+
+def test_a_stray_byte_garbles_no_name():
+    content = OF_2018.replace("Alfa", "Peña").encode() + b"\n\xe9"
+    [row] = read(contract_reader, content)["accepted"]
+    assert (row["supplier_name"], row["supplier_size"]) == ("Peña", "PEQ")
+
+
+def test_a_plain_files_unread_columns_are_named():
+    assert "not read: Divisa" in plain("Divisa", "USD")["note"][0]["reason"]
 
 
 def test_a_symbol_names_the_currency():

@@ -9,7 +9,7 @@ from deltalake import write_deltalake
 
 import procrisk
 from procrisk import ProcriskError, Settings
-from tests.corruption.test_contract_rows import OLD
+from tests.corruption.intake.test_contract_rows import OLD
 from tests.support import table, versions
 
 PLAIN = """contract_id,buyer,supplier,amount,currency,start_date,purchasing_unit
@@ -105,6 +105,25 @@ def test_a_bad_file_changes_nothing(spark, mixed, tmp_path, content, message):
     with pytest.raises(ProcriskError, match=message):
         procrisk.ingest(tmp_path / "bad.csv", lake=mixed[1], spark=spark)
     assert versions(mixed[1]) == {**before, "runs": before["runs"] + 1}
+
+
+def test_a_mapped_column_must_exist_somewhere(spark, tmp_path):
+    (tmp_path / "plain.csv").write_text(PLAIN)
+    with pytest.raises(ProcriskError, match='amount is "nett", but no file has'):
+        procrisk.ingest(tmp_path, lake=tmp_path / "lake", settings=Settings(columns={"amount": "nett"}), spark=spark)
+
+
+def test_overlapping_snapshots_are_noted_and_a_lake_among_its_input_is_not_read(spark, tmp_path):
+    (tmp_path / "a.csv").write_text(PLAIN)
+    procrisk.ingest(tmp_path, lake=tmp_path / "lake", settings=Settings(currency="MXN"), spark=spark)
+    (tmp_path / "b.csv").write_text(PLAIN)
+    assert "contracts without an id repeat" in str(procrisk.ingest(tmp_path, lake=tmp_path / "lake", spark=spark))
+
+
+@pytest.mark.parametrize("where", [{"lake": "nowhere://store/lake"}, {"schema": "no_catalog.audit"}])
+def test_a_place_that_spark_cannot_use_is_one_message(spark, where):
+    with pytest.raises(ProcriskError, match="cannot be used as a lake"):
+        procrisk.features(settings=Settings(**where), spark=spark)
 
 
 def test_a_file_that_spark_would_pass_over_is_refused(tmp_path):

@@ -1,0 +1,80 @@
+"""The detection figures in docs/method.md: python -m benchmarks.detection CONTRACTS SANCTIONS"""
+
+import argparse
+import hashlib
+import random
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import procrisk
+from procrisk.corruption.cases import BASELINES
+from procrisk.reports.tabular import as_table
+
+SEEDS = (0, 1, 2)
+BACKTEST_DATE = "2018-12-31"
+RANDOM_SUPPLIERS = 1_000
+_SHOWN = ("auc", "capture_at_5pct")
+
+
+def is_set_aside(supplier_id: str) -> bool:
+    """The 30% of suppliers that no choice of feature, learner or setting was tried on."""
+    return hashlib.sha256(f"aside{supplier_id}".encode()).digest()[0] < 77
+
+
+def set_aside_figures(lake: Path) -> dict[str, float]:
+    suppliers = procrisk.sql("SELECT * FROM supplier_scores", lake=lake).to_pandas()
+    aside = suppliers[suppliers["supplier_id"].map(is_set_aside)]
+    figures = {"sanctioned": float(aside["sanctioned"].sum())}
+    for name, order in (("model", ["risk_score"]), ("buyers, then spending", ["buyers", "spending"])):
+        places = aside.groupby(order).ngroup()
+        top = aside["sanctioned"][places.nlargest(len(aside) // 20).index]
+        figures[f"{name}: auc"] = roc_auc_score(aside["sanctioned"], places)
+        figures[f"{name}: top 5%"] = top.sum() / aside["sanctioned"].sum()
+    return figures
+
+
+def auc_on_random_labels(lake: Path, scratch: Path) -> float:
+    names = procrisk.sql("SELECT supplier_name FROM supplier_scores ORDER BY supplier_id", lake=lake)
+    chosen = random.Random(0).sample(names["supplier_name"].to_pylist(), RANDOM_SUPPLIERS)
+    # Confirmed, since a person's name alone would label nobody, and persons are smaller than firms.
+    pd.DataFrame({"name": chosen}).to_csv(scratch / "random.csv", index=False)
+    procrisk.ingest(sanctions=scratch / "random.csv", lake=lake)
+    [auc] = [
+        f.value
+        for f in procrisk.train(lake).figures
+        if f[:4] == ("extra_trees", "unseen_suppliers/companies", "supplier", "auc")
+    ]
+    return auc
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("contracts")
+    parser.add_argument("sanctions")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        lake = Path(scratch, "lake")
+        procrisk.ingest(options.contracts, options.sanctions, lake)
+        figures, aside = [], []
+        for seed in SEEDS:
+            figures += procrisk.train(lake, settings=procrisk.Settings(seed=seed)).figures
+            procrisk.score(lake)
+            aside.append(set_aside_figures(lake))
+            figures += procrisk.train(
+                lake, settings=procrisk.Settings(seed=seed).overridden(as_of=BACKTEST_DATE)
+            ).figures
+        means = pd.DataFrame(figures).groupby(["split", "level", "metric", "model"]).mean().round(3).reset_index()
+        gains = [f"{metric}_gain_over_{baseline}" for metric in _SHOWN for baseline in BASELINES]
+        is_whole = ~means["split"].str.contains("/")
+        is_wanted = means["metric"].isin([*_SHOWN, *gains]) & (is_whole | (means["level"] == "supplier"))
+        shown = means[is_wanted & (means["model"] != "chance")]
+        print(f"Means over the seeds {SEEDS}:\n{as_table(list(shown), shown.to_numpy().tolist())}")
+        print(f"\nSuppliers set aside:\n{pd.DataFrame(aside).mean().round(3).to_string()}")
+        print(f"\nSupplier AUC with random labels: {auc_on_random_labels(lake, Path(scratch)):.3f}")
+
+
+if __name__ == "__main__":
+    main()
