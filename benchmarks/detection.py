@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import procrisk
 from procrisk.corruption.cases import BASELINES
+from procrisk.evaluation.figures import Figure, gain
 from procrisk.reports.tabular import as_table
 
 SEEDS = (0, 1, 2)
@@ -39,15 +40,27 @@ def set_aside_figures(lake: Path) -> dict[str, float]:
 def auc_on_random_labels(lake: Path, scratch: Path) -> float:
     names = procrisk.sql("SELECT supplier_name FROM supplier_scores ORDER BY supplier_id", lake=lake)
     chosen = random.Random(0).sample(names["supplier_name"].to_pylist(), RANDOM_SUPPLIERS)
-    # Confirmed, since a person's name alone would label nobody, and persons are smaller than firms.
     pd.DataFrame({"name": chosen}).to_csv(scratch / "random.csv", index=False)
     procrisk.ingest(sanctions=scratch / "random.csv", lake=lake)
     [auc] = [
-        f.value
-        for f in procrisk.train(lake).figures
-        if f[:4] == ("extra_trees", "unseen_suppliers/companies", "supplier", "auc")
+        f.value for f in procrisk.train(lake).figures if f[:4] == ("extra_trees", "unseen_suppliers", "supplier", "auc")
     ]
     return auc
+
+
+def table_of_means(figures: list[Figure]) -> str:
+    means = pd.DataFrame(figures).groupby(["split", "level", "metric", "model"]).mean()
+    cells = means.apply(lambda row: "{:.3f} ({:.3f}, {:.3f})".format(*row), axis=1)
+    rows = [
+        [split, level, metric]
+        + [cells[split, level, metric, model] for model in ("extra_trees", *BASELINES)]
+        + [cells[split, level, gain(metric, baseline), "extra_trees"] for baseline in BASELINES]
+        for split, level, metric in cells.index.droplevel("model").unique()
+        if metric in _SHOWN and (level == "supplier" or "/" not in split)
+    ]
+    return as_table(
+        ["split", "level", "metric", "model", *BASELINES, *(f"lead over {name}" for name in BASELINES)], rows
+    )
 
 
 def main() -> None:
@@ -66,12 +79,7 @@ def main() -> None:
             figures += procrisk.train(
                 lake, settings=procrisk.Settings(seed=seed).overridden(as_of=BACKTEST_DATE)
             ).figures
-        means = pd.DataFrame(figures).groupby(["split", "level", "metric", "model"]).mean().round(3).reset_index()
-        gains = [f"{metric}_gain_over_{baseline}" for metric in _SHOWN for baseline in BASELINES]
-        is_whole = ~means["split"].str.contains("/")
-        is_wanted = means["metric"].isin([*_SHOWN, *gains]) & (is_whole | (means["level"] == "supplier"))
-        shown = means[is_wanted & (means["model"] != "chance")]
-        print(f"Means over the seeds {SEEDS}:\n{as_table(list(shown), shown.to_numpy().tolist())}")
+        print(f"Means over the seeds {SEEDS}:\n{table_of_means(figures)}")
         print(f"\nSuppliers set aside:\n{pd.DataFrame(aside).mean().round(3).to_string()}")
         print(f"\nSupplier AUC with random labels: {auc_on_random_labels(lake, Path(scratch)):.3f}")
 

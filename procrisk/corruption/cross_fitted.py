@@ -41,13 +41,16 @@ class CrossFitted(Method):
         members = settings.members or _MEMBERS_PER_FOLD
         # Each supplier weighs the same, however many years or contracts it has.
         weighted = self.profiles.withColumn(WEIGHT, 1 / F.count("*").over(Window.partitionBy("supplier_id")))
-        rows = self.job.keep(with_sanctioned(weighted, self.data.labels).withColumnRenamed("sanctioned", LABEL))
+        rows = self.job.keep(
+            with_sanctioned(weighted, self.data.labels).withColumn(LABEL, F.col("sanctioned") | F.col("namesake"))
+        )
         chance = min(1.0, _REFERENCE_SUPPLIERS / counts.suppliers)
         sample = self._sample(rows, chance)
         reference = sample[sample["is_drawn"]]
         features = _features_of(reference)
 
-        examples = rows.where(~F.col("doubtful"))
+        # Any other near miss is no example of either class.
+        examples = rows.where(F.col(LABEL) | ~F.col("doubtful"))
         folds = with_folds(
             examples.select("supplier_id", LABEL).distinct(), "supplier_id", settings.folds, settings.seed
         )
@@ -68,7 +71,9 @@ class CrossFitted(Method):
             facts=self.model_facts(),
         )
         stands_for = sample[LABEL].map({True: 1.0, False: 1 / chance})
-        return with_calibration(with_common_scale(model, reference), sample.assign(**{WEIGHT: stands_for}))
+        return with_calibration(
+            with_common_scale(model, reference), sample.assign(**{WEIGHT: stands_for, LABEL: sample["sanctioned"]})
+        )
 
     def score(self, model: Ensemble, is_fresh: bool, with_reasons: bool) -> DataFrame:
         profiles = self.profiles

@@ -105,9 +105,9 @@ def open_dataset(job: Job) -> Dataset:
 
 
 def with_sanctioned(rows: DataFrame, labels: DataFrame) -> DataFrame:
-    """Add `sanctioned` and `doubtful` to rows that have a `supplier_id`."""
-    marks = labels.select("supplier_id", "sanctioned", (~F.col("sanctioned")).alias("doubtful"))
-    return rows.join(F.broadcast(marks), "supplier_id", "left").fillna({"sanctioned": False, "doubtful": False})
+    """Add `sanctioned`, `namesake` and `doubtful` (any near miss) to rows that have a `supplier_id`."""
+    marks = labels.select("supplier_id", "sanctioned", "namesake", (~F.col("sanctioned")).alias("doubtful"))
+    return rows.join(F.broadcast(marks), "supplier_id", "left").fillna(False, ["sanctioned", "namesake", "doubtful"])
 
 
 def count_labels(rows: DataFrame, labels: DataFrame, folds: int, when: str = "") -> LabelCounts:

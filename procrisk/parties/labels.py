@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from procrisk.lake.tables.inputs import SANCTION_MATCHES
 from procrisk.parties.corrections import CONFIRM, REJECT, Correction, only_supplier, suppliers_called
-from procrisk.parties.matching import MATCH_BASES, PRESUMED, Entry, Matcher, Spelling
+from procrisk.parties.matching import MATCH_BASES, PERSON_NAME, PRESUMED, Entry, Matcher, Spelling
 
 _ENTRY_FIELDS_SHOWN = Entry._fields.index("status")
 
@@ -50,11 +50,16 @@ def split_findings(findings: DataFrame) -> tuple[DataFrame, DataFrame]:
 
 
 def labels_from(findings: DataFrame) -> DataFrame:
-    """A row per supplier with a finding. One that is not `sanctioned` is doubtful: no example of either class."""
+    """A row per supplier with a finding.
+
+    A `namesake` has a listed person's exact name. That is too little to accuse anyone, but enough to learn from:
+    without such examples a model would learn that whoever looks like a person is never sanctioned.
+    """
     is_match = F.col("basis").isin(*MATCH_BASES)
     return findings.groupBy("supplier_id").agg(
         F.max(is_match).alias("sanctioned"),
         F.max(F.col("basis") == PRESUMED).alias("presumed"),
+        F.max(F.col("basis") == PERSON_NAME).alias("namesake"),
         F.collect_set(F.when(is_match, F.col("list"))).alias("lists"),
     )
 

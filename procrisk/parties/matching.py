@@ -13,7 +13,7 @@ from procrisk.parties.names import PERSON, name_key, name_words, tax_key
 from procrisk.parties.persons import is_persons_tax_id
 
 MATCH_BASES = ("tax_id", "name", "correction")
-PRESUMED = "presumed"
+PRESUMED, PERSON_NAME = "presumed", "person_name"
 # Bases on which an entry is probably someone else's, so that its clearing says nothing of this supplier.
 _REMOTE_BASES = ("other_tax_id", "similar_name")
 _SHORTEST_FOR_ONE_SLIP, _SHORTEST_FOR_TWO_SLIPS = 10, 25
@@ -108,7 +108,7 @@ def _basis_of_name(spelling: Spelling, tax_keys: set[str], entry: Entry, namesak
     if tax_keys and entry.tax_key:
         return "other_tax_id"
     if spelling.name_key.startswith(PERSON) or any(map(is_persons_tax_id, (*tax_keys, entry.tax_key))):
-        return "person_name"
+        return PERSON_NAME
     listed_tax_keys = {namesake.tax_key for namesake in namesakes if namesake.tax_key}
     return "shared_name" if spelling.is_shared or len(listed_tax_keys | tax_keys) > 1 else "name"
 

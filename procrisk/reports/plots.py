@@ -16,7 +16,7 @@ _GUIDE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
 
 def reliability_plot(table: pd.DataFrame, title: str) -> bytes:
     figure, [axes] = _panels(title)
-    errors = [table["observed"] - table["low"], table["high"] - table["observed"]]
+    errors = np.array([table["observed"] - table["low"], table["high"] - table["observed"]])
     axes.errorbar(
         table["predicted"], table["observed"], errors, fmt="o", capsize=3, label="Observed, with 95% interval"
     )

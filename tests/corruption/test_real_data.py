@@ -1,5 +1,7 @@
 """The main job on real public files, which are not part of the project."""
 
+import shutil
+
 import duckdb
 import pandas as pd
 import pytest
@@ -41,14 +43,31 @@ def assert_variables_match_sql(lake):
     return found
 
 
-def test_all_contracts_of_2018_to_2020_are_scored(spark, mexico, tmp_path):
-    summary = procrisk.run(mexico / "contracts-2018-2020", mexico / "sanctions-2021", tmp_path, spark=spark)
+@pytest.fixture(scope="module")
+def real_run(spark, mexico, tmp_path_factory):
+    lake = tmp_path_factory.mktemp("real")
+    return lake, procrisk.run(mexico / "contracts-2018-2020", mexico / "sanctions-2021", lake, spark=spark)
+
+
+def test_all_contracts_of_2018_to_2020_are_scored(mexico, real_run):
+    lake, summary = real_run
     assert summary.rows_written["contract_scores"] == 296_671
     assert 250 < summary.sanctioned_suppliers < 330
     assert "13 of the 19 variables are unavailable" in str(summary)
-    assert_variables_match_sql(tmp_path)
+    assert_variables_match_sql(lake)
     [(published,)] = duckdb.sql(f"SELECT sum(amount) FROM read_csv('{mexico}/contracts-2018-2020/*.gz')").fetchall()
-    assert table(tmp_path, "buyer_scores")["spending"].sum() == published
+    assert table(lake, "buyer_scores")["spending"].sum() == published
+
+
+def test_random_labels_cannot_be_found_although_persons_go_unlabelled(spark, real_run, tmp_path):
+    """Only firms match by name, and firms are larger than persons: a model must not learn that."""
+    lake = shutil.copytree(real_run[0], tmp_path / "lake")
+    names = table(lake, "supplier_scores")["supplier_name"].sample(1_500, random_state=0)
+    names.rename("name").to_csv(tmp_path / "random.csv", index=False)
+    procrisk.ingest(sanctions=tmp_path / "random.csv", lake=lake, spark=spark)
+    figures = procrisk.train(lake, spark=spark).figures
+    [auc] = [f.value for f in figures if f[:4] == ("extra_trees", "unseen_suppliers", "supplier", "auc")]
+    assert auc == pytest.approx(0.5, abs=0.06)
 
 
 @pytest.mark.both_sparks
