@@ -1,0 +1,1 @@
+"""Measurements that the docs quote. None of this is installed."""

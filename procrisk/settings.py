@@ -14,7 +14,7 @@ from procrisk.errors import ProcriskError
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
-LearnerName = Literal["extra_trees", "lightgbm", "random_forest"]
+LearnerName = Literal["extra_trees", "lightgbm", "random_forest", "synapseml"]
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal["point", "comma"]
 
@@ -76,6 +76,7 @@ class Settings(Strict):
     learner: LearnerName | None = None
     trees: int | None = Field(None, ge=1, le=10_000)
     members: int | None = Field(None, ge=1, le=1_000)
+    member_rows: int = Field(10_000, ge=100)
     folds: int = Field(5, ge=2, le=20)
     seed: int = Field(0, ge=0, lt=2**31)
     review_budget: float = Field(0.01, gt=0, le=1)

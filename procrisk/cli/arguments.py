@@ -60,5 +60,5 @@ def build_parser() -> ArgumentParser:
     simulate.add_argument("--seed", metavar="S", type=int, help="the same seed gives the same files (default: 0)")
     simulate.add_argument("--to", metavar="DIR", required=True, help="gets the folders contracts and sanctions")
 
-    commands.add_parser("jars", help="fetch Delta Lake's jars, and print them for spark-submit --jars")
+    commands.add_parser("jars", help="fetch the jars that procrisk needs, and print them for spark-submit --jars")
     return parser

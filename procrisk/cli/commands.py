@@ -8,7 +8,7 @@ from procrisk.errors import ProcriskError
 from procrisk.reports import tabular
 from procrisk.reports.wording import SIMULATED
 from procrisk.settings import Settings, load_settings
-from procrisk.spark.jars import delta_jars
+from procrisk.spark.jars import needed_jars
 
 _OPTIONS_THAT_ARE_SETTINGS = ("contracts", "sanctions", "corrections", "lake", "schema", "as_of", "preset", "seed")
 _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
@@ -16,7 +16,7 @@ _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as
 
 def execute(options: Namespace) -> str:
     if options.command == "jars":
-        return ",".join(map(str, delta_jars()))
+        return ",".join(map(str, needed_jars()))
     given = {name: getattr(options, name, None) for name in _OPTIONS_THAT_ARE_SETTINGS}
     settings = load_settings(options.config, options.set).overridden(**given)
     if options.command == "sql":

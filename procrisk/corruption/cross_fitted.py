@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.cases import UNSEEN
 from procrisk.corruption.dataset import LabelCounts, with_sanctioned
-from procrisk.corruption.method import CONTRACT_COLUMNS, Method, no_reasons
+from procrisk.corruption.method import CONTRACT_COLUMNS, Method
 from procrisk.corruption.outputs import BACKTEST
 from procrisk.corruption.profiles.explained import reasons_for_the_top
 from procrisk.corruption.profiles.signals import FEATURES
@@ -17,18 +17,20 @@ from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import FOLD, Ensemble, Feature, TrainedOn
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_folds
 from procrisk.ensembles.scoring import scored, with_recorded_folds
+from procrisk.lake.job import stage
 from procrisk.lake.tables.features import SUPPLIER_FEATURES
 from procrisk.spark.expressions import draw
 
-_TREES = {"extra_trees": 40, "random_forest": 40, "lightgbm": 150}
+_TREES = {"extra_trees": 40, "random_forest": 40, "lightgbm": 150, "synapseml": 150}
 _MEMBERS_PER_FOLD = 10
-# The driver holds this many suppliers, and the sanctioned ones, however large the lake is.
-_REFERENCE_SUPPLIERS = 25_000
+# The driver holds this many suppliers, however large the lake is.
+_REFERENCE_SUPPLIERS, _REFERENCE_POSITIVES = 25_000, 5_000
 _PROFILE = ["supplier_id", "year"]
 
 
 class CrossFitted(Method):
     profiles: DataFrame
+    _scored: DataFrame
 
     def prepare_features(self) -> None:
         self.stored_variables(self.data.contracts)
@@ -45,7 +47,8 @@ class CrossFitted(Method):
             with_sanctioned(weighted, self.data.labels).withColumn(LABEL, F.col("sanctioned") | F.col("namesake"))
         )
         chance = min(1.0, _REFERENCE_SUPPLIERS / counts.suppliers)
-        sample = self._sample(rows, chance)
+        positive_chance = max(chance, min(1.0, _REFERENCE_POSITIVES / counts.sanctioned))
+        sample = self._sample(rows, chance, positive_chance)
         reference = sample[sample["is_drawn"]]
         features = _features_of(reference)
 
@@ -58,7 +61,9 @@ class CrossFitted(Method):
             "profile", F.concat_ws(":", *_PROFILE)
         )
         samples = self.job.keep(
-            balanced_samples(self.job.keep(examples), "profile", settings.folds, members, settings.seed)
+            balanced_samples(
+                self.job.keep(examples), "profile", settings.folds, members, settings.seed, settings.member_rows
+            )
         )
         fitted = fit_members(samples, features, recipe, settings.seed, tasks=2 * settings.folds)
 
@@ -70,30 +75,32 @@ class CrossFitted(Method):
             trained_on=self._trained_on(samples),
             facts=self.model_facts(),
         )
-        stands_for = sample[LABEL].map({True: 1.0, False: 1 / chance})
+        stands_for = sample[LABEL].map({True: 1 / positive_chance, False: 1 / chance})
         return with_calibration(
             with_common_scale(model, reference), sample.assign(**{WEIGHT: stands_for, LABEL: sample["sanctioned"]})
         )
 
-    def score(self, model: Ensemble, is_fresh: bool, with_reasons: bool) -> DataFrame:
+    def score(self, model: Ensemble, is_fresh: bool) -> DataFrame:
         profiles = self.profiles
         if not is_fresh:
             self.check_fits(model, profiles)
             profiles = with_recorded_folds(profiles, model, self.data.aliases)
-        results = self.job.keep(scored(profiles, model, keep=self.profiles.columns if with_reasons else _PROFILE))
-        scores = results.select(*_PROFILE, "risk_score", "probability", FOLD)
-        if with_reasons:
-            reasons = self.job.keep(reasons_for_the_top(results, model, self.job.settings.review_budget))
-            scores = scores.join(reasons, _PROFILE, "left")
-        else:
-            scores = scores.withColumns(no_reasons())
+        self._scored = self.job.keep(scored(profiles, model, keep=self.profiles.columns))
+        scores = self._scored.select(*_PROFILE, "risk_score", "probability", FOLD)
         split = F.lit(BACKTEST if self.outputs.mode == BACKTEST else UNSEEN)
         return self.data.contracts.select(*CONTRACT_COLUMNS).join(scores, _PROFILE, "inner").withColumn("split", split)
 
-    def _sample(self, rows: DataFrame, chance: float) -> pd.DataFrame:
-        """Suppliers drawn without regard to their label, and all the sanctioned ones."""
-        drawn = rows.withColumn("is_drawn", draw("supplier_id", self.job.settings.seed, "reference") < chance)
-        sample = pd.DataFrame(drawn.where(F.col("is_drawn") | F.col(LABEL)).toPandas())
+    def reasons(self, model: Ensemble) -> DataFrame:
+        with stage("Explaining"):
+            reasons = self.job.keep(reasons_for_the_top(self._scored, model, self.job.settings.review_budget))
+            reasons.count()
+        return reasons
+
+    def _sample(self, rows: DataFrame, chance: float, positive_chance: float) -> pd.DataFrame:
+        """Suppliers drawn without regard to their label (`is_drawn`), and more of the positive ones."""
+        drawn = draw("supplier_id", self.job.settings.seed, "reference")
+        chosen = rows.where(drawn < F.when(F.col(LABEL), positive_chance).otherwise(chance))
+        sample = pd.DataFrame(chosen.withColumn("is_drawn", drawn < chance).toPandas())
         return sample.sort_values(_PROFILE, ignore_index=True)
 
     def _trained_on(self, samples: DataFrame) -> dict[str, TrainedOn]:

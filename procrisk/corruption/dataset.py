@@ -77,23 +77,31 @@ class DatasetAsOf(Dataset):
             F.col("presumed_on") <= self._day, PRESUMED
         )
         entries = self._sanctions.withColumn("status", status).where(F.col("status").isNotNull())
-        return self.job.keep(labels_from(find_on_lists(self._suppliers.resolved, entries, self._corrections)))
+        return self.job.keep(self._labelled(entries))
 
     @cached_property
     def outcomes(self) -> DataFrame:
         """Judged on those first listed later. Whoever was listed or presumed by then, or has no date, is left out."""
-        findings = self.job.keep(find_on_lists(self._suppliers.resolved, self._sanctions, self._corrections))
-        undated = labels_from(findings.where(F.col("listed_on").isNull()))
-        left_out = self.labels.unionByName(undated).where(F.col("sanctioned") | F.col("presumed")).select("supplier_id")
-        later = labels_from(findings).join(left_out, "supplier_id", "left_anti").where("sanctioned")
+        first_listed = F.least("presumed_on", F.when(F.col("status").isin("sanctioned", PRESUMED), F.col("listed_on")))
+        is_undated = (F.col("status") == "sanctioned") & F.col("listed_on").isNull()
+        # Whatever became of them later, these were already in an auditor's hands.
+        known = self._sanctions.where((first_listed <= self._day) | is_undated).withColumn(
+            "status", F.lit("sanctioned")
+        )
+        left_out = self._labelled(known).where(F.col("sanctioned") | F.col("namesake")).select("supplier_id")
+        left_out = self.job.keep(left_out)
+        later = self._labelled(self._sanctions).join(left_out, "supplier_id", "left_anti").where("sanctioned")
         judged = later.select("supplier_id", F.col("sanctioned").alias("label"), "lists")
-        return self.job.keep(judged.unionByName(left_out.distinct(), allowMissingColumns=True))
+        return self.job.keep(judged.unionByName(left_out, allowMissingColumns=True))
 
     def count_labels(self) -> LabelCounts:
         counts = count_labels(self.contracts, self.labels, self.job.settings.folds, f" dated by {self._day}")
         if self.outcomes.where("label").isEmpty():
             raise ProcriskError(f"No supplier was first listed after {self._day}, so a backtest has nothing to find.")
         return counts
+
+    def _labelled(self, entries: DataFrame) -> DataFrame:
+        return labels_from(find_on_lists(self._suppliers.resolved, entries, self._corrections))
 
     @cached_property
     def _sanctions(self) -> DataFrame:

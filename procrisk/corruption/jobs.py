@@ -84,11 +84,12 @@ def train(
     """Train, evaluate and register a model. The lake's scores stay as they are."""
     with running("train", _checked(settings, lake=lake), spark) as job:
         method = steps.open_method(job, outputs_of(job))
+        steps.check_learner(job)
         counts = method.data.count_labels()
         registry = Registry(job.settings.mlflow, job.lake.location)
         steps.prepare_features(method)
         model = steps.train_model(method, counts)
-        scores = steps.score_contracts(method, model, is_fresh=True, with_reasons=False)
+        scores = steps.score_contracts(method, model, is_fresh=True, explained=False)
         registry.set_alias(steps.register_model(method, registry, model, scores), method.outputs.model_alias)
         steps.write_metrics(job, scores.figures)
         return summarise(job, method.outputs, counts, scores, next_step="score")
@@ -102,7 +103,7 @@ def score(
         method = steps.open_method(job, outputs_of(job))
         model, registered = steps.load_model(method, Registry(job.settings.mlflow, job.lake.location))
         steps.prepare_features(method)
-        scores = steps.score_contracts(method, model, is_fresh=False, with_reasons=True)
+        scores = steps.score_contracts(method, model, is_fresh=False, explained=True)
         steps.write_scores(method, registered, scores)
         steps.write_metrics(job, scores.figures)
         return summarise(job, method.outputs, scores=scores)
@@ -126,6 +127,7 @@ def demo(
 
 def _run(job: Job) -> Summary:
     outputs = outputs_of(job)
+    steps.check_learner(job)
     intake = ingestion.prepare(job)
     assert intake.resolved is not None
     assert intake.findings is not None
@@ -146,7 +148,7 @@ def _run(job: Job) -> Summary:
         counts = method.data.count_labels()
     steps.prepare_features(method)
     model = steps.train_model(method, counts)
-    scores = steps.score_contracts(method, model, is_fresh=True, with_reasons=True)
+    scores = steps.score_contracts(method, model, is_fresh=True, explained=True)
     registered = steps.register_model(method, registry, model, scores)
     steps.write_scores(method, registered, scores)
     registry.set_alias(registered, outputs.model_alias)
@@ -157,6 +159,10 @@ def _run(job: Job) -> Summary:
 def _checked(settings: Settings | None, **given: object) -> Settings:
     settings = (settings or Settings()).overridden(**given)
     mode_of(settings)
+    if settings.learner == "synapseml":
+        from procrisk.ensembles.synapse import check_machine
+
+        check_machine()
     return settings
 
 

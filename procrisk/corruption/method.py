@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame
 
 from procrisk.corruption.dataset import Dataset, LabelCounts
 from procrisk.corruption.outputs import Outputs
@@ -35,11 +34,15 @@ class Method(ABC):
     def train(self, counts: LabelCounts) -> Ensemble: ...
 
     @abstractmethod
-    def score(self, model: Ensemble, is_fresh: bool, with_reasons: bool) -> DataFrame:
-        """CONTRACT_COLUMNS with `risk_score`, `probability`, `fold`, `reasons`, `contributions` and `split`.
+    def score(self, model: Ensemble, is_fresh: bool) -> DataFrame:
+        """CONTRACT_COLUMNS with `risk_score`, `probability`, `fold` and `split`.
 
         A fresh model is the one that this object has just trained.
         """
+
+    def reasons(self, model: Ensemble) -> DataFrame | None:
+        """After `score`: `reasons` and `contributions` by `supplier_id` and `year`, if the method gives any."""
+        return None
 
     def stored(self, table: Table, compute: Callable[[], DataFrame]) -> DataFrame:
         """A feature table, written first unless the lake has it for these very contracts."""
@@ -76,7 +79,3 @@ class Method(ABC):
 
     def model_facts(self) -> dict[str, object]:
         return {"money": self.money, "options": self.outputs.options, "seed": self.job.settings.seed}
-
-
-def no_reasons() -> dict[str, Column]:
-    return {"reasons": F.lit(None).cast("string"), "contributions": F.lit(None).cast("map<string,double>")}

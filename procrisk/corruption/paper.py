@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import Dataset, LabelCounts, with_sanctioned
 from procrisk.corruption.intake.money import PESOS, in_ppp_dollars
-from procrisk.corruption.method import CONTRACT_COLUMNS, Method, no_reasons
+from procrisk.corruption.method import CONTRACT_COLUMNS, Method
 from procrisk.ensembles.fitting import fit_members
 from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import Ensemble, Feature
@@ -48,7 +48,7 @@ class HyperForest(Method):
         threshold = calibrated_threshold(self._fresh_votes)
         return replace(model, facts={**self.model_facts(), "threshold": threshold, "ingest": self._last_ingest()})
 
-    def score(self, model: Ensemble, is_fresh: bool, with_reasons: bool) -> DataFrame:
+    def score(self, model: Ensemble, is_fresh: bool) -> DataFrame:
         if is_fresh:
             votes = self._fresh_votes
         else:
@@ -60,9 +60,7 @@ class HyperForest(Method):
             votes = scored(
                 with_paper_split(self._rows, self.data.labels, model.facts["seed"]), model, ["contract_id", "split"]
             )
-        return (
-            self.data.contracts.select(*CONTRACT_COLUMNS).join(votes, "contract_id", "inner").withColumns(no_reasons())
-        )
+        return self.data.contracts.select(*CONTRACT_COLUMNS).join(votes, "contract_id", "inner")
 
     def _last_ingest(self) -> object:
         return self.job.lake.facts(SANCTION_MATCHES).get("run_id")

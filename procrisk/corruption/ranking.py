@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from procrisk.spark.expressions import exact, total
 
 _MEDIUM_BAND_IN_BUDGETS = 10
-_OF_THE_RISKIEST = ("probability", "reasons", "contributions", "fold")
+_OF_THE_RISKIEST = ("probability", "fold")
 
 
 def with_bands(scores: DataFrame, review_budget: float, threshold: float | None) -> DataFrame:
@@ -56,6 +56,13 @@ def buyer_scores(scores: DataFrame) -> DataFrame:
         F.coalesce(F.try_divide(total("at_risk"), total("spending")), plain_mean).alias("risk_score"),
     )
     return buyers.withColumn("risk_rank", _rank("buyer_id"))
+
+
+def with_reasons(scores: DataFrame, reasons: DataFrame | None, year: str) -> DataFrame:
+    """Joined last, so that the long texts go through no sort."""
+    if reasons is None:
+        return scores.withColumns({"reasons": F.lit(None), "contributions": F.lit(None)})
+    return scores.join(reasons.withColumnRenamed("year", year), ["supplier_id", year], "left")
 
 
 def _rank(key: str) -> Column:

@@ -12,7 +12,7 @@ from procrisk.corruption.dataset import LabelCounts, open_dataset, with_sanction
 from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import PAPER, Outputs
 from procrisk.corruption.paper import HyperForest
-from procrisk.corruption.ranking import buyer_scores, supplier_scores, with_bands
+from procrisk.corruption.ranking import buyer_scores, supplier_scores, with_bands, with_reasons
 from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.registry import LoggedRun, Registered, Registry
 from procrisk.errors import ProcriskError
@@ -27,11 +27,19 @@ from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_
 class Scores:
     contracts: DataFrame
     suppliers: DataFrame
+    reasons: DataFrame | None
     figures: list[Figure]
 
 
 def open_method(job: Job, outputs: Outputs) -> Method:
     return (HyperForest if outputs.mode == PAPER else CrossFitted)(job, outputs, open_dataset(job))
+
+
+def check_learner(job: Job) -> None:
+    if job.settings.learner == "synapseml":
+        from procrisk.ensembles.synapse import check_session
+
+        check_session(job.spark)
 
 
 def prepare_features(method: Method) -> None:
@@ -53,15 +61,16 @@ def load_model(method: Method, registry: Registry) -> tuple[Ensemble, Registered
     return found
 
 
-def score_contracts(method: Method, model: Ensemble, is_fresh: bool, with_reasons: bool) -> Scores:
+def score_contracts(method: Method, model: Ensemble, is_fresh: bool, explained: bool) -> Scores:
     job = method.job
-    with stage("Scoring and explaining" if with_reasons else "Scoring"):
-        labelled = with_sanctioned(method.score(model, is_fresh, with_reasons), method.data.labels)
+    with stage("Scoring"):
+        labelled = with_sanctioned(method.score(model, is_fresh), method.data.labels)
         contracts = job.keep(with_bands(labelled, job.settings.review_budget, model.facts.get("threshold")))
         suppliers = job.keep(supplier_scores(contracts))
         suppliers.count()
     with stage("Evaluating"):
-        return Scores(contracts, suppliers, judge(contracts, method.data, model.recipe.learner, model.facts["seed"]))
+        figures = judge(contracts, method.data, model.recipe.learner, model.facts["seed"])
+    return Scores(contracts, suppliers, method.reasons(model) if explained else None, figures)
 
 
 def register_model(method: Method, registry: Registry, model: Ensemble, scores: Scores) -> Registered:
@@ -98,8 +107,8 @@ def write_scores(method: Method, registered: Registered, scores: Scores) -> None
     }
     with stage("Writing scores"):
         for table, rows in (
-            (CONTRACT_SCORES, scores.contracts),
-            (SUPPLIER_SCORES, scores.suppliers),
+            (CONTRACT_SCORES, with_reasons(scores.contracts, scores.reasons, "year")),
+            (SUPPLIER_SCORES, with_reasons(scores.suppliers, scores.reasons, "riskiest_year")),
             (BUYER_SCORES, buyer_scores(scores.contracts)),
         ):
             job.lake.replace(outputs.own(table), rows.withColumns(origin), mode=outputs.mode)

@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from procrisk.lake.tables.features import CONTRACT_FEATURES
-from procrisk.spark.expressions import exact, share
+from procrisk.spark.expressions import exact, share, total
 
 VARIABLES = [
     name for name in CONTRACT_FEATURES.columns if name not in ("contract_id", "year", "buyer_id", "supplier_id")
@@ -14,9 +14,8 @@ CONTRACT_WEIGHT, SPENDING_WEIGHT = 0.33, 0.66
 
 def paper_variables(contracts: DataFrame) -> DataFrame:
     """One row of variables per contract. What the input cannot support is null."""
-    # A pair lies within its buyer's year, so this one shuffle serves both windows.
-    grouped = with_weeks(contracts).repartition("buyer_id", "year")
-    return with_risk_factors(with_buyer_maxima(with_pair_totals(grouped))).select(*CONTRACT_FEATURES.columns)
+    pairs = with_pair_totals(with_weeks(contracts)).join(buyer_maxima(contracts), ["buyer_id", "year"], "inner")
+    return with_risk_factors(pairs).select(*CONTRACT_FEATURES.columns)
 
 
 def with_weeks(contracts: DataFrame) -> DataFrame:
@@ -45,10 +44,13 @@ def with_pair_totals(contracts: DataFrame) -> DataFrame:
     )
 
 
-def with_buyer_maxima(pairs: DataFrame) -> DataFrame:
-    buyer = Window.partitionBy("buyer_id", "year")
-    return pairs.withColumns(
-        {"t_cont_max": F.max("t_cont").over(buyer), "t_spending_max": F.max("t_spending").over(buyer)}
+def buyer_maxima(contracts: DataFrame) -> DataFrame:
+    """Grouped, because a window would put all of a large buyer's contracts into one task."""
+    pairs = contracts.groupBy("buyer_id", "year", "supplier_id").agg(
+        F.count("*").alias("count"), total("spending").alias("sum")
+    )
+    return pairs.groupBy("buyer_id", "year").agg(
+        F.max("count").alias("t_cont_max"), F.max("sum").alias("t_spending_max")
     )
 
 

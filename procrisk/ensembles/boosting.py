@@ -4,10 +4,10 @@ import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
-from procrisk.ensembles.learners import Matrix, Recipe, Sample, Vector
+from procrisk.ensembles.learners import Fitted, Matrix, Recipe, Sample, Vector
 
 # Small, slow-learning trees, since there are seldom more than a few hundred distinct positives.
-_PARAMETERS = {
+PARAMETERS = {
     "objective": "binary",
     "learning_rate": 0.04,
     "num_leaves": 8,
@@ -20,9 +20,14 @@ _PARAMETERS = {
 }
 
 
+def leaf_rows(sample_rows: int) -> int:
+    """LightGBM's usual 20 rows a leaf would leave a small sample without a single split."""
+    return int(np.clip(sample_rows // 20, 2, 20))
+
+
 class BoostedTrees:
-    def __init__(self, fitted: bytes) -> None:
-        self._booster = lightgbm.Booster(model_str=fitted.decode())
+    def __init__(self, fitted: Fitted) -> None:
+        self._booster = lightgbm.Booster(model_str=bytes(fitted).decode())
 
     def predict(self, x: Matrix) -> Vector:
         return np.asarray(self._booster.predict(x, num_threads=1), dtype=np.float64)
@@ -33,11 +38,10 @@ class BoostedTrees:
 
 class Boosting:
     def fit(self, sample: Sample, recipe: Recipe, seed: int) -> bytes:
-        # LightGBM's usual 20 rows a leaf would leave a small sample without a single split.
-        leaf_rows = int(np.clip(len(sample.y) // 20, 2, 20))
-        parameters = {**_PARAMETERS, "seed": seed, "min_data_in_leaf": leaf_rows, "min_data_per_group": leaf_rows}
+        fewest = leaf_rows(len(sample.y))
+        parameters = {**PARAMETERS, "seed": seed, "min_data_in_leaf": fewest, "min_data_per_group": fewest}
         data = lightgbm.Dataset(sample.x, sample.y, weight=sample.weight, categorical_feature=sample.categorical)
         return lightgbm.train(parameters, data, num_boost_round=recipe.trees).model_to_string().encode()
 
-    def load(self, fitted: bytes) -> BoostedTrees:
+    def load(self, fitted: Fitted) -> BoostedTrees:
         return BoostedTrees(fitted)

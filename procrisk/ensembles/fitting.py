@@ -1,16 +1,17 @@
 """Training members, one Spark task each. The driver receives only the fitted members."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
 
-from procrisk.ensembles.learners import Recipe, Sample, learner_named
+from procrisk.ensembles.learners import Fitted, Recipe, Sample, learner_named, member_seed
 from procrisk.ensembles.model import Feature, encode
 from procrisk.ensembles.sampling import LABEL, WEIGHT
+from procrisk.ensembles.shipping import spooled
 
 
 def usable_features(rows: DataFrame, names: Sequence[str]) -> list[Feature]:
@@ -23,13 +24,17 @@ def usable_features(rows: DataFrame, names: Sequence[str]) -> list[Feature]:
 
 def fit_members(
     samples: DataFrame, features: Sequence[Feature], recipe: Recipe, seed: int, tasks: int
-) -> list[list[bytes]]:
+) -> list[list[Fitted]]:
     """Fit each member of `balanced_samples`, and return them by fold."""
+    if recipe.learner == "synapseml":
+        from procrisk.ensembles.synapse import fit_across_executors
+
+        return fit_across_executors(samples, features, recipe, seed)
 
     def fit(rows: pd.DataFrame) -> pd.DataFrame:
         fold, member = int(rows["fold"].iloc[0]), int(rows["member"].iloc[0])
-        member_seed = int(np.random.SeedSequence([seed, fold, member]).generate_state(1)[0] >> 1)
-        fitted = learner_named(recipe.learner).fit(balanced_sample(rows, features), recipe, member_seed)
+        sample = balanced_sample(rows, features)
+        fitted = learner_named(recipe.learner).fit(sample, recipe, member_seed(seed, fold, member))
         return pd.DataFrame({"fold": [fold], "member": [member], "fitted": [fitted]})
 
     fitted = (
@@ -38,12 +43,33 @@ def fit_members(
         .repartition(tasks, "fold", "member")
         .groupBy("fold", "member")
         .applyInPandas(fit, "fold int, member int, fitted binary")
-        .collect()
     )
-    by_fold: dict[int, list[bytes]] = {}
-    for row in sorted(fitted, key=lambda row: (row.fold, row.member)):
-        by_fold.setdefault(row.fold, []).append(bytes(row.fitted))
+    members = (
+        _streamed(fitted)
+        if recipe.unpruned
+        else {(row.fold, row.member): bytes(row.fitted) for row in fitted.collect()}
+    )
+    by_fold: dict[int, list[Fitted]] = {}
+    for fold, member in sorted(members):
+        by_fold.setdefault(fold, []).append(members[fold, member])
     return list(by_fold.values())
+
+
+def _streamed(fitted: DataFrame) -> Mapping[tuple[int, int], Fitted]:
+    """Unpruned forests weigh tens of megabytes each, so they come one task at a time, and go to disk."""
+    places = []
+
+    def arriving() -> Iterator[bytes]:
+        for row in fitted.toLocalIterator():
+            places.append((row.fold, row.member))
+            yield row.fitted
+
+    # Counting runs the tasks side by side, where the iterator would run them one by one.
+    fitted.persist(StorageLevel.DISK_ONLY).count()
+    try:
+        return dict(zip(places, spooled(arriving()), strict=True))
+    finally:
+        fitted.unpersist()
 
 
 def balanced_sample(rows: pd.DataFrame, features: Sequence[Feature]) -> Sample:

@@ -10,6 +10,7 @@ from procrisk.settings import LearnerName
 
 Matrix = NDArray[np.float32]
 Vector = NDArray[np.float64]
+Fitted = bytes | memoryview
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,26 @@ class Member(Protocol):
         """How much each row looks like a positive, from 0 to 1."""
 
     def vote(self, x: Matrix) -> NDArray[np.bool_]:
-        """Whether `predict` is over a half."""
+        """Whether `predict` is over a half. A forest may stop early, once a reversal is all but impossible."""
 
 
 class Learner(Protocol):
     def fit(self, sample: Sample, recipe: Recipe, seed: int) -> bytes:
         """Train on one core. The result is plain data, never a pickle, and depends only on the arguments."""
 
-    def load(self, fitted: bytes) -> Member: ...
+    def load(self, fitted: Fitted) -> Member: ...
+
+
+def member_seed(seed: int, fold: int, member: int) -> int:
+    return int(np.random.SeedSequence([seed, fold, member]).generate_state(1)[0] >> 1)
 
 
 def learner_named(name: LearnerName) -> Learner:
     # A worker imports only the library that it uses.
-    if name == "lightgbm":
+    if name in ("lightgbm", "synapseml"):
         from procrisk.ensembles.boosting import Boosting
 
         return Boosting()
-    from procrisk.ensembles.forest import ForestLearner
+    from procrisk.ensembles.forest.learner import ForestLearner
 
     return ForestLearner()

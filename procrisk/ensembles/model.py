@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from procrisk.ensembles.learners import Matrix, Member, Recipe, Vector, learner_named
+from procrisk.ensembles.learners import Fitted, Matrix, Member, Recipe, Vector, learner_named
 
 # An input column of this name overrides the model's own choice of fold.
 FOLD = "fold"
@@ -54,7 +54,7 @@ class Ensemble:
 
     recipe: Recipe
     features: list[Feature]
-    members: list[list[bytes]]
+    members: list[list[Fitted]]
     by_vote: bool = False
     group: str | None = None
     trained_on: dict[str, TrainedOn] = field(default_factory=dict)

@@ -26,11 +26,14 @@ def with_split(rows: DataFrame, key: str, shares: Mapping[str, float], seed: int
     return rows.withColumn("split", F.coalesce(*(F.when(position < end, name) for name, end in ends)))
 
 
-def balanced_samples(rows: DataFrame, key: str, folds: int, most_members: int, seed: int) -> DataFrame:
+def balanced_samples(
+    rows: DataFrame, key: str, folds: int, most_members: int, seed: int, most_rows: int | None = None
+) -> DataFrame:
     """Repeat rows into the members that train on them, adding `fold`, `member` and `draw`.
 
     A member of fold k takes every positive outside fold k, and as many negatives from outside it. No negative
     serves twice in a fold, so there are at most |negatives| / |positives| members, rounded; the last may be short.
+    Where that would make a member larger than `most_rows`, the positives are thinned to about half of it.
     """
     counts = rows.groupBy(OWN_FOLD, LABEL).count().collect()
     plans = []
@@ -39,10 +42,12 @@ def balanced_samples(rows: DataFrame, key: str, folds: int, most_members: int, s
             sum(row["count"] for row in counts if row[OWN_FOLD] != fold and row[LABEL] == label)
             for label in (False, True)
         )
+        kept = min(1.0, most_rows / 2 / positives) if most_rows else 1.0
+        positives = max(1, round(kept * positives))
         members = max(1, min(most_members, round(negatives / positives)))
         wanted = members * positives
         reach = (wanted + _SLACK * math.sqrt(wanted) + _SLACK**2) / negatives
-        plan = {"fold": fold, "positives": positives, "members": members, "reach": reach}
+        plan = {"fold": fold, "positives": positives, "members": members, "reach": reach, "kept": kept}
         plans.append(F.struct(*(F.lit(value).alias(name) for name, value in plan.items())))
     offered = (
         rows.select("*", F.inline(F.array(*plans)))
@@ -55,8 +60,10 @@ def balanced_samples(rows: DataFrame, key: str, folds: int, most_members: int, s
         .withColumn("member", F.floor(place / F.col("positives")).cast("int"))
         .where(F.col("member") < F.col("members"))
     )
-    all_positives = offered.where(LABEL).withColumn("member", F.explode(F.sequence(F.lit(0), F.col("members") - 1)))
-    return drawn_negatives.unionByName(all_positives).drop("positives", "members", "reach")
+    all_positives = offered.where(F.col(LABEL) & (F.col("draw") < F.col("kept"))).withColumn(
+        "member", F.explode(F.sequence(F.lit(0), F.col("members") - 1))
+    )
+    return drawn_negatives.unionByName(all_positives).drop("positives", "members", "reach", "kept")
 
 
 def _place_in_class(key: str, seed: int, purpose: str) -> Column:

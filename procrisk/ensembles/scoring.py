@@ -10,22 +10,38 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from procrisk.ensembles.model import FOLD, Ensemble
+from procrisk.ensembles.shipping import parcel_of
 
+_ROWS_AT_ONCE = 100_000
 _RESULTS = pa.schema([("risk_score", pa.float64()), ("probability", pa.float64()), (FOLD, pa.int32())])
 
 
 def scored(rows: DataFrame, model: Ensemble, keep: list[str]) -> DataFrame:
     """The columns to keep, with those of `Ensemble.predict`."""
     inputs = [*model.inputs, *([FOLD] if FOLD in rows.columns else [])]
+    parcel = parcel_of(model, rows.sparkSession)
 
     def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            results = model.predict(batch.select(inputs).to_pandas())
+        opened = parcel.open()
+        for batch in _joined(batches):
+            results = opened.predict(batch.select(inputs).to_pandas())
             arrays = [pa.array(results[field.name], field.type) for field in _RESULTS]
             yield pa.RecordBatch.from_arrays([*batch.select(keep).columns, *arrays], [*keep, *_RESULTS.names])
 
     schema = StructType([*(rows.schema[name] for name in keep), *from_arrow_schema(_RESULTS)])
     return rows.select(*dict.fromkeys([*keep, *inputs])).mapInArrow(score, schema)
+
+
+def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Larger batches than Spark's, since each one has to bring every tree in from memory."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
+            yield pa.concat_batches(waiting)
+            waiting = []
+    if waiting:
+        yield pa.concat_batches(waiting)
 
 
 def with_recorded_folds(rows: DataFrame, model: Ensemble, aliases: DataFrame) -> DataFrame:

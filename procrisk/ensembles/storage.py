@@ -1,16 +1,19 @@
 """The model's files: JSON and each member's own bytes. Loading them runs no pickle."""
 
 import json
+import mmap
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
-from procrisk.ensembles.learners import Recipe
+from procrisk.ensembles.learners import Fitted, Recipe
 from procrisk.ensembles.model import Calibration, Ensemble, Feature, Scale, TrainedOn
 from procrisk.errors import ProcriskError
 
 FORMAT_VERSION = 1
+_MAPPED_FROM_BYTES = 2**22
 _DESCRIPTION = "ensemble.json"
 
 
@@ -18,7 +21,8 @@ def save_ensemble(model: Ensemble, folder: Path) -> None:
     folder.mkdir(parents=True)
     for fold, members in enumerate(model.members):
         for place, fitted in enumerate(members):
-            _member_file(folder, fold, place).write_bytes(fitted)
+            with _member_file(folder, fold, place).open("wb") as file:
+                write_member(file, fitted)
     description = {
         **vars(model),
         "format": FORMAT_VERSION,
@@ -38,10 +42,24 @@ def load_ensemble(folder: Path) -> Ensemble:
     saved["scales"] = saved["scales"] and [Scale(*scale) for scale in saved["scales"]]
     saved["calibrations"] = saved["calibrations"] and [Calibration(*line) for line in saved["calibrations"]]
     saved["members"] = [
-        [_member_file(folder, fold, place).read_bytes() for place in range(count)]
+        [_read_member(_member_file(folder, fold, place)) for place in range(count)]
         for fold, count in enumerate(saved["members"])
     ]
     return Ensemble(**saved)
+
+
+def write_member(file: IO[bytes], fitted: Fitted) -> None:
+    file.write(fitted)
+    if isinstance(fitted, memoryview) and isinstance(fitted.obj, mmap.mmap):
+        # Writing has paged it in, and the driver has no further use for it.
+        fitted.obj.madvise(mmap.MADV_DONTNEED)
+
+
+def _read_member(path: Path) -> Fitted:
+    if path.stat().st_size < _MAPPED_FROM_BYTES:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _member_file(folder: Path, fold: int, place: int) -> Path:

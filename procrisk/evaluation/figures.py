@@ -50,7 +50,7 @@ def evaluate(
 
     def measure(part: pd.DataFrame) -> pd.DataFrame:
         split, level = part[["split", "level"]].iloc[0]
-        part = part.assign(group=pd.factorize(part["group"], sort=True)[0]).drop(columns=["split", "level"])
+        part = part.drop(columns=["split", "level"])
         part = part.sort_values(["group", "risk_score", "flagged"])
         if level == levels[1]:
             groups = part.groupby("group", as_index=False)
@@ -65,7 +65,17 @@ def evaluate(
         return pd.DataFrame(rows, columns=Figure._fields)
 
     marks = [condition.alias(column) for column, condition in zip(subset_names, subsets.values(), strict=True)]
-    needed = cases.select("split", "group", "label", "rows", "money", "risk_score", "flagged", *baselines, *marks)
+    needed = cases.select(
+        "split",
+        F.xxhash64("group").alias("group"),
+        "label",
+        "rows",
+        "money",
+        "risk_score",
+        "flagged",
+        *baselines,
+        *marks,
+    )
     by_level = needed.withColumn("level", F.explode(F.array(*map(F.lit, levels)))).groupBy("split", "level")
     return sorted(Figure(*row) for row in by_level.applyInPandas(measure, _FIGURE_DDL).collect())
 

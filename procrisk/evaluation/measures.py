@@ -33,13 +33,17 @@ def ranking_measures(tiers: Tiers) -> dict[str, Array]:
         "auc": _ratio((negatives * (found - positives / 2)).sum(axis=1), all_positives * (all_rows - all_positives)),
         "average_precision": _ratio(np.nansum(positives * _ratio(found, reviewed), axis=1), all_positives),
     }
+    money_found, resamples = money.cumsum(axis=1), np.arange(len(sizes))
     for budget in BUDGETS:
         allowed = budget * all_rows
-        taken = np.clip((allowed[:, None] - reviewed + sizes) / np.maximum(sizes, 1e-9), 0, 1)
-        hits = (taken * positives).sum(axis=1)
+        last = resamples, (reviewed >= allowed[:, None]).argmax(axis=1)
+        beyond = (reviewed[last] - allowed) / np.maximum(sizes[last], 1e-9)
+        hits = found[last] - beyond * positives[last]
         measures[at_budget("precision", budget)] = _ratio(hits, allowed)
         measures[at_budget("capture", budget)] = _ratio(hits, all_positives)
-        measures[at_budget("money_captured", budget)] = _ratio((taken * money).sum(axis=1), money.sum(axis=1))
+        measures[at_budget("money_captured", budget)] = _ratio(
+            money_found[last] - beyond * money[last], money_found[:, -1]
+        )
     return measures
 
 

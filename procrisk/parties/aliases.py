@@ -3,13 +3,15 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from procrisk.parties.identity import id_from_name
+from procrisk.parties.identity import id_from_name, is_person
 
 
 def aliases_of(resolved: DataFrame) -> DataFrame:
     """Every id that a supplier could have had with other data: its own, and those of its unshared names and tax ids."""
     tax_key = F.min("supplier_tax_key").over(Window.partitionBy("supplier_id"))
-    ids = F.array("supplier_id", "supplier_tax_key", id_from_name("S", F.col("supplier_name_key")))
+    # A person's name says too little to lead to a tax id.
+    name_id = F.when(~is_person() | F.col("supplier_tax_key").isNull(), id_from_name("S", F.col("supplier_name_key")))
+    ids = F.array("supplier_id", "supplier_tax_key", name_id)
     offered = (
         resolved.withColumn("tax_key", tax_key)
         .select("supplier_id", "supplier_name", "tax_key", F.explode(ids).alias("alias"))
@@ -20,6 +22,18 @@ def aliases_of(resolved: DataFrame) -> DataFrame:
     is_unshared = F.count("*").over(Window.partitionBy("alias")) == 1
     is_usable = is_unshared | (F.col("alias") == F.col("supplier_id"))
     return offered.withColumn("is_usable", is_usable).where("is_usable").drop("is_usable")
+
+
+def without_taken_ids(resolved: DataFrame, earlier: DataFrame) -> DataFrame:
+    """Give another id to rows whose name's id has since become that of one particular tax id, which is still here."""
+    owners = earlier.where(F.col("alias") == F.col("tax_key")).select(F.col("supplier_id").alias("taken_id"), "tax_key")
+    present = resolved.select(F.col("supplier_tax_key").alias("tax_key"), F.col("supplier_id").alias("owner_id"))
+    taken = owners.where(F.col("taken_id") != F.col("tax_key")).join(present, "tax_key", "inner")
+    taken = taken.where(F.col("taken_id") != F.col("owner_id")).select("taken_id").distinct()
+    marked = resolved.join(taken, F.col("supplier_id") == F.col("taken_id"), "left")
+    return marked.withColumn("supplier_id", F.coalesce(F.concat("taken_id", F.lit("-2")), "supplier_id")).drop(
+        "taken_id"
+    )
 
 
 def inherited_ids(aliases: DataFrame, earlier: DataFrame) -> DataFrame:

@@ -19,10 +19,7 @@ class Correction(NamedTuple):
 
 
 def suppliers_called(references: Iterable[str], spellings: DataFrame) -> dict[str, set[str]]:
-    """The suppliers that each name, tax id or published id may mean.
-
-    A name means the supplier that is known by that name alone, if there is one.
-    """
+    """The suppliers that each name, tax id or supplier id may mean."""
     keys = {reference: (name_key(reference), tax_key(reference)) for reference in references}
     if not keys:
         return {}
@@ -30,19 +27,23 @@ def suppliers_called(references: Iterable[str], spellings: DataFrame) -> dict[st
         F.col("supplier_name_key").isin([name for name, _ in keys.values()])
         | F.col("supplier_tax_key").isin([tax or "" for _, tax in keys.values()])
         | F.col("published_supplier_id").isin(list(keys))
+        | F.col("supplier_id").isin(list(keys))
     ).collect()
     found = {}
     for reference, (name, tax) in keys.items():
-        by_id = [row for row in rows if row.published_supplier_id == reference or (tax and row.supplier_tax_key == tax)]
+        by_id = [
+            row
+            for row in rows
+            if reference in (row.supplier_id, row.published_supplier_id) or (tax and row.supplier_tax_key == tax)
+        ]
         by_name = [row for row in rows if row.supplier_name_key == name]
-        by_name_alone = [row for row in by_name if row.supplier_tax_key is None]
-        found[reference] = {row.supplier_id for row in by_id or by_name_alone or by_name}
+        found[reference] = {row.supplier_id for row in by_id or by_name}
     return found
 
 
 def only_supplier(reference: str, suppliers: set[str]) -> str | None:
     if len(suppliers) > 1:
-        raise ProcriskError(f'Corrections: {len(suppliers)} suppliers are called "{reference}". Give a tax id instead.')
+        raise ProcriskError(f'Corrections: {len(suppliers)} suppliers are called "{reference}". Give an id instead.')
     return next(iter(suppliers), None)
 
 

@@ -34,7 +34,8 @@ def spellings_in(contracts: DataFrame) -> DataFrame:
 def resolve_suppliers(spellings: DataFrame, corrections: Sequence[Correction] = ()) -> DataFrame:
     """Give each spelling a `supplier_id`. Its tax key moves to `given_tax_key`, and stays only if it identifies one.
 
-    A tax id identifies a supplier, so two different ones never merge. A firm's name without one takes the tax id
+    A tax id identifies a supplier, so two different ones never merge, even under one published id.
+    A firm's name without one takes the tax id
     that it has on other rows, if there is exactly one. A person's name never does.
     """
     tax_id, name = F.col("supplier_tax_key"), F.col("supplier_name_key")
@@ -48,9 +49,10 @@ def resolve_suppliers(spellings: DataFrame, corrections: Sequence[Correction] = 
     separated = [name_key(correction.party) for correction in corrections if correction.action == SEPARATE]
     may_join = ~name.startswith(PERSON) & ~first.rlike(PERSONS_RFC) & ~name.isin(separated)
     sole_tax_id = F.when((first == last) & may_join, first)
-    resolved = trusted.withColumn(
-        "supplier_id", F.coalesce("published_supplier_id", tax_id, sole_tax_id, id_from_name("S", name))
-    )
+    same_id = Window.partitionBy(F.coalesce("published_supplier_id", name))
+    is_reused = F.min(tax_id).over(same_id) != F.max(tax_id).over(same_id)
+    published = F.when(~F.coalesce(is_reused, F.lit(False)), F.col("published_supplier_id"))
+    resolved = trusted.withColumn("supplier_id", F.coalesce(published, tax_id, sole_tax_id, id_from_name("S", name)))
     return _merged(resolved, [correction for correction in corrections if correction.action == MERGE])
 
 

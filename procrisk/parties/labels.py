@@ -9,14 +9,14 @@ from pyspark.sql import functions as F
 
 from procrisk.lake.tables.inputs import SANCTION_MATCHES
 from procrisk.parties.corrections import CONFIRM, REJECT, Correction, only_supplier, suppliers_called
-from procrisk.parties.matching import MATCH_BASES, PERSON_NAME, PRESUMED, Entry, Matcher, Spelling
+from procrisk.parties.matching import MATCH_BASES, PERSON_NAME, Entry, Matcher, Spelling
 
 _ENTRY_FIELDS_SHOWN = Entry._fields.index("status")
 
 
 def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequence[Correction] = ()) -> DataFrame:
     """Matches and near misses together, shaped like `sanction_matches`. The lists must fit in one process."""
-    entries = [Entry(*row) for row in sanctions.select(*Entry._fields).collect()]
+    entries = entries_in(sanctions)
     decisions = _decisions(resolved, corrections)
 
     def match(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -43,6 +43,10 @@ def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequen
     return suppliers.agg(F.collect_list("spelling").alias("spellings")).mapInPandas(match, SANCTION_MATCHES.ddl)
 
 
+def entries_in(sanctions: DataFrame) -> list[Entry]:
+    return [Entry(*row) for row in sanctions.select(*Entry._fields).collect()]
+
+
 def split_findings(findings: DataFrame) -> tuple[DataFrame, DataFrame]:
     """The matches, and the near misses."""
     is_match = F.col("basis").isin(*MATCH_BASES)
@@ -58,7 +62,6 @@ def labels_from(findings: DataFrame) -> DataFrame:
     is_match = F.col("basis").isin(*MATCH_BASES)
     return findings.groupBy("supplier_id").agg(
         F.max(is_match).alias("sanctioned"),
-        F.max(F.col("basis") == PRESUMED).alias("presumed"),
         F.max(F.col("basis") == PERSON_NAME).alias("namesake"),
         F.collect_set(F.when(is_match, F.col("list"))).alias("lists"),
     )

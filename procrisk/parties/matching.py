@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from procrisk.parties.corrections import CONFIRM, Correction
-from procrisk.parties.names import PERSON, name_key, name_words, tax_key
+from procrisk.parties.names import PERSON, form_family, is_placeholder, name_key, name_words, tax_key
 from procrisk.parties.persons import is_persons_tax_id
 
 MATCH_BASES = ("tax_id", "name", "correction")
@@ -51,7 +51,7 @@ class Matcher:
         for entry in entries:
             if entry.tax_key:
                 self._by_tax_id[entry.tax_key].append(entry)
-            if entry.name and entry.name_key:
+            if entry.name and entry.name_key and not is_placeholder(entry.name):
                 self._by_name[entry.name_key].append(entry)
                 self._by_words[_sorted_words(entry.name)].append(entry)
         for key in filter(None, self._by_name):
@@ -62,7 +62,7 @@ class Matcher:
         """The supplier's standing sanctions with their basis or, if it has none, its near misses with theirs."""
         links = self._links(spellings)
         for correction in sorted(corrections, key=lambda correction: correction.action != CONFIRM):
-            named = self._called(correction.other) if correction.other else list(links)
+            named = self.called(correction.other) if correction.other else list(links)
             if correction.action == CONFIRM:
                 links |= dict.fromkeys(named, "correction")
             else:
@@ -100,7 +100,8 @@ class Matcher:
                 )
                 yield from (entry for similar, _, _ in found for entry in self._by_name[similar])
 
-    def _called(self, reference: str) -> list[Entry]:
+    def called(self, reference: str) -> list[Entry]:
+        """The entries with that tax id, or else that name."""
         return self._by_tax_id.get(tax_key(reference)) or self._by_name.get(name_key(reference), [])
 
 
@@ -109,6 +110,8 @@ def _basis_of_name(spelling: Spelling, tax_keys: set[str], entry: Entry, namesak
         return "other_tax_id"
     if spelling.name_key.startswith(PERSON) or any(map(is_persons_tax_id, (*tax_keys, entry.tax_key))):
         return PERSON_NAME
+    if len({form_family(spelling.name), form_family(entry.name or "")} - {None}) > 1:
+        return "other_legal_form"
     listed_tax_keys = {namesake.tax_key for namesake in namesakes if namesake.tax_key}
     return "shared_name" if spelling.is_shared or len(listed_tax_keys | tax_keys) > 1 else "name"
 
@@ -119,7 +122,11 @@ def _stands(entry: Entry, links: dict[Entry, str]) -> bool:
         other.listed_on or date.max
         for other, basis in links.items()
         if (other.status, other.list) == ("cleared", entry.list)
-        and (basis not in _REMOTE_BASES or other.tax_key == entry.tax_key)
+        and (
+            other.tax_key == entry.tax_key
+            if other.tax_key and entry.tax_key
+            else basis not in _REMOTE_BASES or other.name_key == entry.name_key
+        )
     )
     return entry.status in ("sanctioned", PRESUMED) and all(day < (entry.listed_on or date.min) for day in clearings)
 

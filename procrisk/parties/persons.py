@@ -11,6 +11,7 @@ PERSONS_RFC = r"^[A-Z]{4}\d{6}[A-Z0-9]{3}$"
 
 _LOCALES = ("es_MX", "es_ES", "es_CO", "en_US", "pt_BR")
 _MOST_WORDS = 8
+_WORDS_OF_A_FULL_NAME = 3
 _PARTICLES = {"DEL", "LAS", "LOS", "DAS", "DOS", "SAN"}
 _TRADE_WORD = re.compile(
     "(?:ABASTEC|ACADEMI|ADMINISTRA|AGENCI|ASESOR|ASOCIA|AUTO|BANCO|CENTRO|CIA$|CLINICA|COLEGIO|COMERCI|COMISION|COMPANI"
@@ -23,10 +24,11 @@ _TRADE_WORD = re.compile(
 
 
 def looks_like_a_person(name: Sequence[str]) -> bool:
-    """Whether a name with no legal form holds a given name or surname, and nothing that suggests a trade."""
-    if not 2 <= len(name) <= _MOST_WORDS or _known_names().isdisjoint(name):
+    """Whether a name with no legal form holds a full personal name, or part of one and no word of a trade."""
+    known = sum(word in _known_names() for word in name)
+    if not (known and 2 <= len(name) <= _MOST_WORDS):
         return False
-    return not any(_TRADE_WORD.match(word) or re.search(r"\d", word) for word in name)
+    return known >= _WORDS_OF_A_FULL_NAME or not any(_TRADE_WORD.match(word) or re.search(r"\d", word) for word in name)
 
 
 def is_persons_tax_id(tax_key: str | None) -> bool:

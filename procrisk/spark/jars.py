@@ -1,4 +1,4 @@
-"""Delta Lake's jars, fetched once into a cache of their own.
+"""The jars of Delta Lake and SynapseML, fetched once into a cache of their own.
 
 `spark.jars.packages` would resolve them again at every start, and fails on a half-filled `~/.m2`.
 """
@@ -15,8 +15,15 @@ from procrisk.errors import ProcriskError
 from procrisk.spark.java import find_java
 from procrisk.text import without_secrets
 
-# Delta's other dependencies are parts of Spark, whose own versions must win.
-_GROUPS_TO_KEEP = ("io.delta", "io.unitycatalog")
+# The other dependencies are parts of Spark, whose own versions must win, or of features that procrisk does not use.
+_GROUPS_TO_KEEP = (
+    "io.delta",
+    "io.unitycatalog",
+    "com.microsoft",
+    "io.spray",
+    "org.scalactic",
+    "org.apache.httpcomponents-httpmime",
+)
 _FETCH_SECONDS = 600
 
 log = logging.getLogger(__name__)
@@ -33,14 +40,21 @@ def spark_release() -> str:
     return ".".join(_installed_version("pyspark").split(".")[:2])
 
 
-def delta_jars() -> list[Path]:
-    """Return the jars for the installed Spark and Delta, fetching them on first use."""
+def needed_jars() -> list[Path]:
+    """Return the jars for the installed Spark, Delta and SynapseML, fetching them on first use."""
     release = spark_release()
-    artifact = "delta-spark_2.12" if release.startswith("3.") else f"delta-spark_{release}_2.13"
-    version = _installed_version("delta-spark")
+    delta = "delta-spark_2.12" if release.startswith("3.") else f"delta-spark_{release}_2.13"
+    jars = _jars_of("io.delta", delta, _installed_version("delta-spark"))
+    # SynapseML's builds for Spark 4 are not on Maven Central.
+    if release.startswith("3.") and any(metadata.distributions(name="synapseml")):
+        jars += _jars_of("com.microsoft.azure", "synapseml-lightgbm_2.12", _installed_version("synapseml"))
+    return jars
+
+
+def _jars_of(group: str, artifact: str, version: str) -> list[Path]:
     folder = cache_folder() / f"{artifact}-{version}"
     if not any(folder.glob("*.jar")):
-        _fetch(artifact, version, folder)
+        _fetch(group, artifact, version, folder)
     return sorted(folder.glob("*.jar"))
 
 
@@ -51,11 +65,11 @@ def _installed_version(package: str) -> str:
         raise ProcriskError(f'{package} is not installed. In procrisk\'s folder, run: pip install ".[all]"') from None
 
 
-def _fetch(artifact: str, version: str, folder: Path) -> None:
+def _fetch(group: str, artifact: str, version: str, folder: Path) -> None:
     java = find_java(spark_release())
     ivy = next(Path(str(metadata.distribution("pyspark").locate_file("pyspark/jars"))).glob("ivy-*.jar"))
     mirror = os.environ.get("PROCRISK_MAVEN_URL")
-    log.info("Fetching Delta Lake's jars, once, into %s", folder)
+    log.info("Fetching jars, once, into %s ...", folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         root = f"root={quoteattr(mirror)}" if mirror else ""
@@ -64,13 +78,13 @@ def _fetch(artifact: str, version: str, folder: Path) -> None:
             f'<ibiblio name="maven" m2compatible="true" {root}/></resolvers></ivysettings>'
         )
         command = [java, "-jar", str(ivy), "-settings", "settings.xml", "-cache", str(Path(scratch, "ivy"))]
-        command += ["-dependency", "io.delta", artifact, version, "-confs", "default"]
+        command += ["-dependency", group, artifact, version, "-confs", "default"]
         command += ["-retrieve", "jars/[organisation]-[artifact]-[revision].[ext]"]
         try:
             subprocess.run(command, cwd=scratch, capture_output=True, check=True, timeout=_FETCH_SECONDS)
         except subprocess.SubprocessError:
             raise ProcriskError(
-                f"Could not fetch io.delta:{artifact}:{version} from {without_secrets(mirror or 'Maven Central')}. "
+                f"Could not fetch {group}:{artifact}:{version} from {without_secrets(mirror or 'Maven Central')}. "
                 "Check the network, set PROCRISK_MAVEN_URL to a Maven mirror, or run `procrisk jars` on a "
                 f"connected machine and copy those files into {folder}."
             ) from None

@@ -14,7 +14,7 @@ from pyspark.sql import SparkSession
 
 from procrisk.errors import ProcriskError
 from procrisk.settings import Settings
-from procrisk.spark.jars import cache_folder, delta_jars, spark_release
+from procrisk.spark.jars import cache_folder, needed_jars, spark_release
 from procrisk.spark.java import find_java
 
 _DELTA_CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
@@ -27,8 +27,6 @@ _DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # Spark 4 otherwise calls the JVM several more times for each column expression.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
-    # The members of a paper-sized model weigh more than Spark's limit of 1 GB.
-    "spark.driver.maxResultSize": "0",
 }
 _LOCAL_DEFAULTS = {
     "spark.driver.host": "127.0.0.1",
@@ -49,6 +47,20 @@ def get_session(settings: Settings) -> SparkSession:
     if settings.catalog_schema:
         options.setdefault("spark.sql.catalogImplementation", "hive")
     return _under_spark_submit(options) if "PYSPARK_GATEWAY_PORT" in os.environ else _start(options)
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return "connect" in type(spark).__module__
+
+
+def has_class(name: str) -> bool:
+    """Whether the driver's JVM can load a class."""
+    assert SparkContext._jvm is not None
+    try:
+        SparkContext._jvm.Thread.currentThread().getContextClassLoader().loadClass(name)
+    except Py4JError:
+        return False
+    return True
 
 
 def spark_log() -> Path:
@@ -82,19 +94,14 @@ def _under_spark_submit(options: Mapping[str, str]) -> SparkSession:
     defaults = {"spark.log.level": "ERROR", **_defaults_for(conf.get("spark.master") or "local")}
     for key, value in {**defaults, **options}.items():
         conf.setIfMissing(key, value)
-    try:
-        assert SparkContext._jvm is not None
-        SparkContext._jvm.Thread.currentThread().getContextClassLoader().loadClass(_DELTA_CATALOG)
-    except Py4JError:
-        raise ProcriskError(
-            'This Spark has no Delta Lake. Add its jars: spark-submit --jars "$(procrisk jars)" ...'
-        ) from None
+    if not has_class(_DELTA_CATALOG):
+        raise ProcriskError('This Spark has no Delta Lake. Add its jars: spark-submit --jars "$(procrisk jars)" ...')
     return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
 def _start(options: Mapping[str, str]) -> SparkSession:
     find_java(spark_release())
-    jars = [str(jar) for jar in delta_jars()]
+    jars = [str(jar) for jar in needed_jars()]
     master = options.get("spark.master", "local[*]")
     logging_file = Path(__file__).with_name("log4j2.properties").as_uri()
     launch = {

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from procrisk.ensembles.learners import Recipe, Sample, learner_named
 from procrisk.settings import LearnerName
 
-every_learner = pytest.mark.parametrize("name", get_args(LearnerName))
+every_learner = pytest.mark.parametrize("name", sorted(set(get_args(LearnerName)) - {"synapseml"}))
 
 
 def sample(rows, seed, missing=0.1):

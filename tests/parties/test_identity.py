@@ -1,7 +1,7 @@
 import pytest
 
 from procrisk import ProcriskError
-from procrisk.parties.aliases import aliases_of, inherited_ids, updated_aliases, with_inherited_ids
+from procrisk.parties.aliases import aliases_of, inherited_ids, updated_aliases, with_inherited_ids, without_taken_ids
 from procrisk.parties.corrections import Correction
 from procrisk.parties.identity import resolve_suppliers
 from procrisk.parties.names import name_key
@@ -34,6 +34,28 @@ def test_corrections_merge_and_separate(spark):
     assert found["Gama", None] == found["Delta", None] == "B1"
     with pytest.raises(ProcriskError, match='2 suppliers are called "Beta"'):
         resolved(spark, rows, [Correction("merge", "Gama", "Beta")])
+
+
+def test_one_published_id_does_not_merge_two_tax_ids(spark):
+    rows = [
+        ("7", "Alfa", "ALFA", "A1"),
+        ("7", "Beta", "BETA", "B1"),
+        ("8", "Gama", "GAMA", "G1"),
+        ("8", "Gamma", "GAMMA", None),
+    ]
+    assert sorted(ids(resolve_suppliers(spark.createDataFrame(rows, SCHEMA))).values()) == ["8", "8", "A1", "B1"]
+
+
+def test_an_id_stays_with_its_tax_id_when_a_namesake_arrives(spark):
+    first = resolved(spark, [("Alfa", None)]).first().supplier_id
+    earlier = spark.createDataFrame(
+        [(alias, first, "A1") for alias in (first, "A1")], "alias string, supplier_id string, tax_key string"
+    )
+    new = without_taken_ids(
+        resolved(spark, [("Alfa", "A1"), ("Alfa", "A2"), ("Alfa", None)]), earlier
+    ).localCheckpoint()
+    found = ids(with_inherited_ids(new, inherited_ids(aliases_of(new), earlier)))
+    assert found == {("Alfa", "A1"): first, ("Alfa", "A2"): "A2", ("Alfa", None): f"{first}-2"}
 
 
 def test_ids_survive_new_data_but_never_pass_to_another_tax_id(spark):

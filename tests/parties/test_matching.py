@@ -38,6 +38,10 @@ def bases(entries, name=FIRM, tax_id=None, is_shared=False, corrections=()):
         ([entry("Bapelería Ficticia SA")], {}, ["similar_name"]),
         ([entry("Papelería Fictisia SA", "T2")], {"tax_id": "T1"}, []),
         ([entry(OTHER_FIRM)], {}, []),
+        ([entry("Papelería Ficticia S de RL")], {}, ["name"]),
+        ([entry("Papelería Ficticia GmbH")], {}, ["other_legal_form"]),
+        ([entry("No disponible")], {"name": "NO DISPONIBLE"}, []),
+        ([entry("Juan Pérez López (Papelería)")], {"name": "Juan Pérez López (Papelería)"}, ["person_name"]),
     ],
 )
 def test_the_basis_of_a_link(entries, supplier, expected):
@@ -60,6 +64,11 @@ def test_the_basis_of_a_link(entries, supplier, expected):
 )
 def test_a_lists_last_word_counts(entries, expected):
     assert bases(entries, tax_id="T1") == expected
+
+
+def test_a_namesakes_clearing_leaves_a_confirmed_match():
+    entries = [entry(PERSON, PERSONS_ID), entry(PERSON, "ZZZZ991399AB2", "cleared", LATE)]
+    assert bases(entries, PERSON, corrections=[Correction("confirm", PERSON, PERSONS_ID)]) == ["correction"]
 
 
 def test_corrections_override_matches_and_near_misses():

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from procrisk import ProcriskError
-from procrisk.spark.jars import delta_jars
+from procrisk.spark.jars import needed_jars
 from procrisk.spark.java import find_java
 
 
@@ -36,5 +36,5 @@ def test_unreachable_jars_say_what_to_do(monkeypatch, tmp_path):
         monkeypatch.setenv("PROCRISK_MAVEN_URL", f"http://127.0.0.1:{closed.getsockname()[1]}/")
         monkeypatch.setenv("PROCRISK_CACHE", str(tmp_path))
         with pytest.raises(ProcriskError, match=r"Could not fetch io\.delta.*PROCRISK_MAVEN_URL"):
-            delta_jars()
+            needed_jars()
     assert list(tmp_path.iterdir()) == []

@@ -62,8 +62,9 @@ def late_rejections(rows: DataFrame) -> DataFrame:
 def with_buyer_id(contracts: DataFrame, by_unit: bool, corrections: Sequence[Correction]) -> DataFrame:
     """Fill `buyer_id` from the name. A purchasing unit is a buyer of its own if `by_unit`."""
     merges = [(buyer_key(one), buyer_key(other or "")) for action, one, other in corrections if action == MERGE_BUYERS]
+    published_id = F.when(~F.col("buyer_key").isin([key for pair in merges for key in pair]), F.col("buyer_id"))
     contracts = with_merges(contracts, "buyer_key", merges)
-    institution = F.coalesce("buyer_id", id_from_name("B", F.col("buyer_key")))
+    institution = F.coalesce(published_id, id_from_name("B", F.col("buyer_key")))
     if not by_unit:
         return contracts.withColumn("buyer_id", institution)
     return contracts.withColumns(

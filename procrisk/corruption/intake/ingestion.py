@@ -13,6 +13,7 @@ from procrisk.corruption.intake.correction_rows import correction_reader
 from procrisk.corruption.intake.money import choose_currency, with_spending
 from procrisk.corruption.intake.parties import (
     corrections_in,
+    note_idle_corrections,
     refuse_unread_corrections,
     resolve,
     stored_corrections,
@@ -70,6 +71,7 @@ def prepare(job: Job) -> Intake:
         if intake.resolved is not None and sanctions is not None:
             intake.findings = job.keep(find_on_lists(intake.resolved, sanctions, corrections))
             intake.findings.count()
+            note_idle_corrections(job, corrections, intake.resolved, sanctions)
             for table, rows in zip((SANCTION_MATCHES, NEAR_MISSES), split_findings(intake.findings), strict=True):
                 intake.add(table, rows)
     return intake

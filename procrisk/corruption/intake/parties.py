@@ -8,10 +8,13 @@ from pyspark.sql import DataFrame
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.lake.tables.inputs import CORRECTIONS
-from procrisk.parties.aliases import aliases_of, inherited_ids, updated_aliases, with_inherited_ids
-from procrisk.parties.corrections import MERGE_BUYERS, Correction, suppliers_called
+from procrisk.parties.aliases import aliases_of, inherited_ids, updated_aliases, with_inherited_ids, without_taken_ids
+from procrisk.parties.corrections import CONFIRM, MERGE, MERGE_BUYERS, REJECT, Correction, suppliers_called
 from procrisk.parties.identity import resolve_suppliers, spellings_in
+from procrisk.parties.labels import entries_in
+from procrisk.parties.matching import Matcher
 from procrisk.reading.distributed import Records
+from procrisk.text import alternatives
 
 
 class Suppliers(NamedTuple):
@@ -34,13 +37,28 @@ def refuse_unread_corrections(records: Records) -> None:
         raise ProcriskError(f'{row.source_file}: {row.reason}, in the row "{row.raw}".')
 
 
+def note_idle_corrections(
+    job: Job, corrections: Sequence[Correction], resolved: DataFrame, sanctions: DataFrame
+) -> None:
+    """No error, since a supplier or an entry may simply have left the files."""
+    if not corrections:
+        return
+    suppliers = [each.party for each in corrections if each.action != MERGE_BUYERS]
+    suppliers += [each.other for each in corrections if each.action == MERGE and each.other]
+    idle = [name for name, found in suppliers_called(suppliers, resolved).items() if not found]
+    matcher = Matcher(entries_in(sanctions))
+    idle += [
+        other for action, _, other in corrections if action in (CONFIRM, REJECT) and other and not matcher.called(other)
+    ]
+    if idle:
+        job.notes.append(f"Corrections have no effect where they name nobody in the files: {alternatives(idle[:10])}.")
+
+
 def resolve(job: Job, contracts: DataFrame, corrections: Sequence[Correction], earlier: DataFrame | None) -> Suppliers:
     resolved = job.keep(resolve_suppliers(spellings_in(contracts), corrections))
-    parties = [correction.party for correction in corrections if correction.action != MERGE_BUYERS]
-    if idle := [party for party, found in suppliers_called(parties, resolved).items() if not found]:
-        job.notes.append(f'{len(idle)} corrections name no supplier of these contracts, such as "{idle[0]}".')
     if earlier is None:
         return Suppliers(resolved, aliases_of(resolved))
+    resolved = job.keep(without_taken_ids(resolved, earlier))
     aliases = job.keep(aliases_of(resolved))
     inherited = job.keep(inherited_ids(aliases, earlier))
     if not inherited.isEmpty():

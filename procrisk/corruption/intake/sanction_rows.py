@@ -67,5 +67,5 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
 
 
 def _newest_of_several(text: str) -> Readings[date]:
-    """Where the SAT has listed a firm twice, one cell holds both dates, the newer first."""
-    return date_readings(_BETWEEN_DATES.split(text)[0])
+    """Where the SAT has listed a firm twice, one cell holds both dates. The first listing shows in `presumed_on`."""
+    return max(map(date_readings, _BETWEEN_DATES.split(text)), key=lambda readings: readings[0] or date.min)

@@ -1,6 +1,7 @@
 """Choosing the profiles that get reasons, and explaining them on the executors."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +11,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from procrisk.corruption.profiles.reasons import explain_profiles
 from procrisk.ensembles.model import Ensemble
+from procrisk.ensembles.shipping import parcel_of
 
 _EXPLAINED_SHARE = 0.1
 _SCORE_BINS = 2_000
@@ -44,9 +46,11 @@ def reasons_for_the_top(scored: DataFrame, model: Ensemble, review_budget: float
     score = F.col("risk_score")
     chosen = marked.where((score >= lowest_contract) | (F.col("is_riskiest") & (score >= lowest_supplier)))
 
+    parcel = parcel_of(replace(model, trained_on={}), scored.sparkSession)
+
     def explain(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            reasons, contributions = zip(*explain_profiles(model, batch.to_pandas()), strict=True)
+            reasons, contributions = zip(*explain_profiles(parcel.open(), batch.to_pandas()), strict=True)
             maps = pa.array([list(each.items()) for each in contributions], _RESULT.field("contributions").type)
             yield pa.RecordBatch.from_arrays(
                 [batch["supplier_id"], batch["year"], pa.array(reasons), maps], schema=_RESULT

@@ -11,7 +11,7 @@ from procrisk.ensembles.model import Ensemble
 from procrisk.explanation.shapley import Explanation, explain_rows
 
 TYPICAL = "typical supplier"
-MOSTLY_SIZE = "The score rests mostly on size: suppliers that win more are sanctioned more often."
+MOSTLY_SIZE = "The score rests mostly on size: larger suppliers are sanctioned more often."
 _SIGNALS_QUOTED = 3
 _SMALLEST_CONTRIBUTION = 0.01
 _ONE_OR_SEVERAL = re.compile(r"\[(\w+)\|(\w+)\]")

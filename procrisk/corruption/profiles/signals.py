@@ -23,7 +23,8 @@ def _percent(value: float) -> str:
 
 
 def _evenly(concentration: float) -> str:
-    return _decimal(1 / concentration if concentration else 0)
+    """How many equal shares would be that concentrated."""
+    return _whole(1 / concentration if concentration else 0)
 
 
 def _money(value: float) -> str:
@@ -38,7 +39,7 @@ def _size_class(value: float) -> str:
 
 
 def _newness(value: float) -> str:
-    return "a newcomer" if value else "an earlier winner"
+    return "no contract" if value else "at least one"
 
 
 class Description(NamedTuple):
@@ -56,14 +57,14 @@ FEATURES = {
     "largest_contract": Description(SIZE, "its largest contract was for {}", _money, _COUNT),
     "buyers": Description(SIZE, "sold to {} [buyer|buyers]", _whole, _COUNT),
     "core_number": Description(SIZE, "is in a circle of suppliers with at least {} [buyer|buyers] each", _whole),
-    "centrality": Description(
-        SIZE, "is {} times as well connected to buyers as the average supplier", _decimal, _RATIO
-    ),
+    "centrality": Description(SIZE, "its reach among buyers is {} times the average supplier's", _decimal, _RATIO),
     "size_class": Description(SIZE, "is registered as a {} firm", _size_class),
     "main_buyer_share": Description(TIES, "{} of what it won came from one buyer", _percent),
-    "income_concentration": Description(TIES, "its income is spread as if evenly over {} [buyer|buyers]", _evenly),
+    "income_concentration": Description(TIES, "its income comes mostly from about {} [buyer|buyers]", _evenly),
     "market_share": Description(TIES, "took {} of one buyer's spending", _percent, _RATIO),
-    "favouritism": Description(TIES, "got {} of what one buyer gave its most favoured supplier", _percent, _RATIO),
+    "favouritism": Description(
+        TIES, "came {} of the way to one buyer's top supplier, in contracts and money", _percent, _RATIO
+    ),
     "most_from_one_buyer": Description(TIES, "won {} [contract|contracts] from one buyer", _whole, _COUNT),
     "usual_amount": Description(PRICES, "its usual contract is for {}", _money, _COUNT),
     "amount_spread": Description(PRICES, "its amounts vary by a factor of {}", _decimal, _RATIO),
@@ -72,13 +73,15 @@ FEATURES = {
     "round_share": Description(PRICES, "{} of its amounts are whole thousands", _percent),
     "repeated_share": Description(PRICES, "{} of its contracts repeat an amount with the same buyer", _percent),
     "shared_share": Description(PROCEDURES, "{} of its contracts came from procedures with several winners", _percent),
-    "co_winners": Description(PROCEDURES, "won beside another supplier {} [time|times]", _whole, _COUNT),
+    "co_winners": Description(PROCEDURES, "its procedures had {} other [winner|winners] in all", _whole, _COUNT),
     "direct_share": Description(PROCEDURES, "{} of its contracts were direct awards", _percent),
     "most_direct_awards": Description(
         PROCEDURES, "won {} direct [award|awards] from one buyer in {weeks}", _whole, _COUNT
     ),
     "buyers_suppliers": Description(BUYERS, "its buyers use about {} suppliers each", _whole, _COUNT),
-    "buyers_concentration": Description(BUYERS, "its buyers spend as if evenly over {} [supplier|suppliers]", _evenly),
+    "buyers_concentration": Description(
+        BUYERS, "its buyers' money goes mostly to about {} [supplier|suppliers] each", _evenly
+    ),
     "buyers_overlap": Description(BUYERS, "{} of its buyers' suppliers also sell to other buyers", _percent),
     "buyers_shared_share": Description(
         BUYERS, "its buyers award {} of their contracts in procedures with several winners", _percent
@@ -87,7 +90,7 @@ FEATURES = {
         BUYERS, "its buyers give each supplier {} [contract|contracts]", _decimal, _COUNT
     ),
     "buyers_usual_amount": Description(BUYERS, "its buyers' usual contract is for {}", _money, _COUNT),
-    "is_new": Description(CHANGE, "it is {}", _newness),
+    "is_new": Description(CHANGE, "it had {} in the two years before", _newness),
     "growth": Description(CHANGE, "its share of all spending is {} times that of the year before", _decimal, _RATIO),
 }
 SIGNAL_OF = {name: description.signal for name, description in FEATURES.items()}

@@ -11,6 +11,7 @@ from procrisk.corruption.study.thresholds import threshold_sweep
 from procrisk.ensembles.model import Ensemble, Feature, encode
 from procrisk.ensembles.sampling import LABEL
 from procrisk.ensembles.scoring import scored
+from procrisk.ensembles.shipping import parcel_of
 from procrisk.spark.expressions import draw
 
 _ROWS_PER_CLASS = 5_000
@@ -29,10 +30,10 @@ def calibration_sample(rows: DataFrame, seed: int) -> DataFrame:
 
 def permutation_importance(model: Ensemble, sample: DataFrame, seed: int) -> pd.Series:
     """The fall in each forest's balanced accuracy when one variable is shuffled, averaged; most important first."""
-    names = [feature.name for feature in model.features]
+    names, parcel = [feature.name for feature in model.features], parcel_of(model, sample.sparkSession)
 
     def measure(rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows.sort_values("draw")
+        rows, model = rows.sort_values("draw"), parcel.open()
         x, y = encode(rows, model.features), rows[LABEL].to_numpy(bool)
         column, random = x[:, rows["place"].iloc[0]], np.random.default_rng(seed)
 

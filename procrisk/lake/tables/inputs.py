@@ -112,6 +112,8 @@ NEAR_MISSES = Table(
     "List entries that may concern a supplier that is not labelled, for a person to review. They are not sanctions.",
     {
         **_LINK,
-        "basis": text("Why it is no match: person_name, shared_name, other_tax_id, similar_name, or presumed"),
+        "basis": text(
+            "Why it is no match: person_name, shared_name, other_tax_id, other_legal_form, similar_name, presumed"
+        ),
     },
 )

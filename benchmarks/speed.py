@@ -1,0 +1,111 @@
+"""The figures in docs/speed.md, from raw CSV to scored tables: scripts/benchmark [--real CONTRACTS SANCTIONS]"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+import procrisk
+from benchmarks.timing import Timing, timed
+from benchmarks.votes import agreement
+from procrisk.reports.tabular import as_table
+
+PAPER_ROWS = 1_540_000
+_HERE = Path(__file__).parent
+_RATIOS = [
+    ("peer (a)", "paper"),
+    ("peer (a)", "1.54M"),
+    ("peer (b)", "1.54M"),
+    ("peer (b)", "lightgbm"),
+    ("15.4M", "1.54M"),
+]
+_CASES = ("demo", "10k", "real", "1.54M", "lightgbm", "skewed", "paper", "peer (a)", "peer (b)", "15.4M")
+
+
+class Benchmark:
+    def __init__(self, scratch: Path, real: list[str] | None) -> None:
+        self.scratch, self.lake, self.real = scratch, scratch / "lake", real
+
+    def measure(self, case: str) -> Timing:
+        shutil.rmtree(self.lake, ignore_errors=True)
+        if case == "demo":
+            return timed([sys.executable, "-m", "procrisk", "demo", "--lake", self.lake])
+        if case == "real":
+            return self._run(*map(Path, self.real or ()))
+        folder = self._simulated({"10k": 10_000, "15.4M": 10 * PAPER_ROWS}.get(case, PAPER_ROWS))
+        if case.startswith("peer"):
+            return self._peer(case, folder)
+        contracts = self._skewed(folder) if case == "skewed" else folder / "contracts"
+        options = {"lightgbm": ["--set", "learner=lightgbm"], "paper": ["--preset", "paper"]}.get(case, [])
+        timing = self._run(contracts, folder / "sanctions", options=options)
+        if case == "paper":
+            print("Votes that differ from a full evaluation: {:,} of {:,}".format(*agreement(self.lake)))
+        return timing
+
+    def _run(self, *inputs: Path, options: list[str] | None = None) -> Timing:
+        contracts, sanctions = inputs
+        command: list[str | Path] = [sys.executable, "-m", "procrisk", "run", "--lake", self.lake, *(options or [])]
+        return timed([*command, "--contracts", contracts, "--sanctions", sanctions])
+
+    def _peer(self, case: str, folder: Path) -> Timing:
+        python, script = (
+            (Path(sys.executable), "peer_one_machine.py")
+            if case == "peer (a)"
+            else (_HERE.parent / ".venv-synapseml/bin/python", "peer_plain_spark.py")
+        )
+        timing = timed([python, _HERE / script, folder, self.lake])
+        result = json.loads(next(line for line in timing.output.splitlines() if line.startswith('{"seconds"')))
+        print(f"{case} is scaled up: {result['method']}, in {timing.seconds:.0f} s")
+        return replace(timing, seconds=result["seconds"])
+
+    def _simulated(self, rows: int) -> Path:
+        folder = self.scratch / str(rows)
+        if not folder.exists():
+            procrisk.simulate(rows, folder, seed=1)
+        return folder
+
+    def _skewed(self, folder: Path) -> Path:
+        """All in one year, with one buyer on half of the rows and one supplier on a million."""
+        (skewed := self.scratch / "skewed").mkdir()
+        for file in (folder / "contracts").iterdir():
+            rows = pd.read_csv(file, dtype=str, encoding="cp1252")
+            rows.loc[rows.index % 2 == 0, "Institución"] = "Institución Simulada Enorme"
+            rows.loc[rows.index % 77 < 50, ["Proveedor o contratista", "RFC"]] = ["SIMULADA ENORME SA DE CV", None]
+            rows["Fecha de inicio del contrato"] = "2012" + rows["Fecha de inicio del contrato"].str[4:]
+            rows.to_csv(skewed / file.name, index=False, encoding="cp1252")
+        return skewed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--real", nargs=2, metavar=("CONTRACTS", "SANCTIONS"))
+    parser.add_argument("--cases", nargs="+", choices=_CASES, default=_CASES)
+    options = parser.parse_args()
+    timings: dict[str, Timing] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(Path(scratch), options.real)
+        for case in options.cases:
+            if case != "real" or options.real:
+                timings[case] = benchmark.measure(case)
+                print(f"{case}: {timings[case].seconds:.0f} s, {timings[case].peak_gb:.1f} GB", flush=True)
+    stages = dict.fromkeys(stage for timing in timings.values() for stage in timing.stages)
+    rows: list[list[object]] = [[stage, *(each.stages.get(stage, "") for each in timings.values())] for stage in stages]
+    for title, field in (
+        ("Whole job, s", "seconds"),
+        ("Peak memory, GB", "peak_gb"),
+        ("Python driver, GB", "driver_gb"),
+    ):
+        rows.append([title, *(round(getattr(timing, field), 1) for timing in timings.values())])
+    print(as_table(["", *timings], rows))
+    for slower, faster in _RATIOS:
+        if {slower, faster} <= timings.keys():
+            print(f"{slower} / {faster}: {timings[slower].seconds / timings[faster].seconds:.1f}")
+
+
+if __name__ == "__main__":
+    main()
