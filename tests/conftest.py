@@ -1,9 +1,13 @@
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import procrisk
-from tests.support import FAST
+from tests.support import FAST, ROOT
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data" / "mexico"
 
@@ -41,6 +45,19 @@ def finished_run(spark, simulated, tmp_path_factory):
 
 @pytest.fixture
 def lake_copy(finished_run, tmp_path):
-    import shutil
-
     return shutil.copytree(finished_run[0], tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def wheel_environment(tmp_path_factory):
+    """Environment variables under which `import procrisk` finds a copy installed from the built wheel."""
+    home = tmp_path_factory.mktemp("installed")
+    source = shutil.copytree(ROOT, home / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*lake"))
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", home, source], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--target", home / "site", *home.glob("*.whl")], check=True)
+    path = os.pathsep.join([str(home / "site/bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PYTHONPATH": str(home / "site"), "PATH": path, "SPARK_LOCAL_IP": "127.0.0.1"}
+    where = [sys.executable, "-c", "import procrisk; print(procrisk.__file__)"]
+    assert str(home / "site") in subprocess.check_output(where, cwd=home, env=environment, text=True)
+    return environment

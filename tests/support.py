@@ -1,11 +1,14 @@
 """Helpers that several test files use. Every name in the tests is invented."""
 
+from pathlib import Path
+
 import pandas as pd
 import pyarrow as pa
 from deltalake import DeltaTable
 
 from procrisk import Settings
 
+ROOT = Path(__file__).parents[1]
 FAST = Settings(trees=25, members=2)
 
 

@@ -1,34 +1,19 @@
 """The built wheel, away from the checkout, through the console script and spark-submit."""
 
-import os
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support import FAST, assert_same_scores, table
+from tests.support import FAST, ROOT, assert_same_scores, table
 
-ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.spark
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """Run a command where `import procrisk` finds the wheel's copy."""
-    home = tmp_path_factory.mktemp("installed")
-    source = shutil.copytree(ROOT, home / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*lake"))
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", home, source], check=True)
-    subprocess.run([*pip, "install", "--no-deps", "--target", home / "site", *home.glob("*.whl")], check=True)
-    path = os.pathsep.join([str(home / "site/bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PYTHONPATH": str(home / "site"), "PATH": path}
-
+@pytest.fixture
+def installed(wheel_environment, tmp_path):
     def run(*command):
-        return subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(command, cwd=tmp_path, env=wheel_environment, capture_output=True, text=True, check=False)
 
-    assert str(home / "site") in run("python", "-c", "import procrisk; print(procrisk.__file__)").stdout
     return run
 
 

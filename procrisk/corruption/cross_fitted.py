@@ -17,7 +17,7 @@ from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import FOLD, Ensemble, Feature, TrainedOn
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_folds
 from procrisk.ensembles.scoring import scored, with_recorded_folds
-from procrisk.lake.job import stage
+from procrisk.lake.job import stage, together
 from procrisk.lake.tables.features import SUPPLIER_FEATURES
 from procrisk.spark.expressions import draw
 
@@ -33,8 +33,10 @@ class CrossFitted(Method):
     _scored: DataFrame
 
     def prepare_features(self) -> None:
-        self.stored_variables(self.data.contracts)
-        self.profiles = self.stored(SUPPLIER_FEATURES, lambda: supplier_profiles(self.data.contracts))
+        _, self.profiles = together(
+            lambda: self.stored_variables(self.data.contracts),
+            lambda: self.stored(SUPPLIER_FEATURES, lambda: supplier_profiles(self.data.contracts)),
+        )
 
     def train(self, counts: LabelCounts) -> Ensemble:
         settings = self.job.settings

@@ -105,7 +105,6 @@ def score(
         steps.prepare_features(method)
         scores = steps.score_contracts(method, model, is_fresh=False, explained=True)
         steps.write_scores(method, registered, scores)
-        steps.write_metrics(job, scores.figures)
         return summarise(job, method.outputs, scores=scores)
 
 
@@ -152,7 +151,6 @@ def _run(job: Job) -> Summary:
     registered = steps.register_model(method, registry, model, scores)
     steps.write_scores(method, registered, scores)
     registry.set_alias(registered, outputs.model_alias)
-    steps.write_metrics(job, scores.figures)
     return summarise(job, outputs, counts, scores)
 
 

@@ -8,8 +8,8 @@ from pyspark.sql import DataFrame
 from procrisk.corruption.dataset import Dataset, LabelCounts
 from procrisk.corruption.outputs import Outputs
 from procrisk.corruption.variables import VARIABLES, paper_variables
-from procrisk.ensembles.fitting import usable_features
-from procrisk.ensembles.model import Ensemble, Feature
+from procrisk.ensembles.fitting import known_somewhere
+from procrisk.ensembles.model import Ensemble
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.lake.tables.features import CONTRACT_FEATURES
@@ -24,7 +24,6 @@ class Method(ABC):
         self.outputs = outputs
         self.data = data
         self.money: str | None = data.facts["currency"]
-        self.variables: list[Feature] = []
 
     @abstractmethod
     def prepare_features(self) -> None:
@@ -55,8 +54,7 @@ class Method(ABC):
     def stored_variables(self, contracts: DataFrame) -> DataFrame:
         """The paper's variables, with a note of those that the input cannot support."""
         rows = self.stored(CONTRACT_FEATURES, lambda: paper_variables(contracts))
-        self.variables = usable_features(rows, VARIABLES)
-        usable = {feature.name for feature in self.variables}
+        usable = known_somewhere(rows, VARIABLES)
         if unavailable := [name for name in VARIABLES if name not in usable]:
             self.job.notes.append(
                 f"{len(unavailable)} of the {len(VARIABLES)} variables are unavailable in this input, "
@@ -66,7 +64,7 @@ class Method(ABC):
 
     def check_fits(self, model: Ensemble, rows: DataFrame) -> None:
         """Refuse a stored model that would misread these rows."""
-        usable = {feature.name for feature in usable_features(rows, [feature.name for feature in model.features])}
+        usable = known_somewhere(rows, [feature.name for feature in model.features])
         if lacking := [feature.name for feature in model.features if feature.name not in usable]:
             self.refuse_model(f"uses features that these contracts lack: {', '.join(lacking)}")
         if model.facts["money"] not in (None, self.money):

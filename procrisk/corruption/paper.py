@@ -10,7 +10,8 @@ from pyspark.sql import functions as F
 from procrisk.corruption.dataset import Dataset, LabelCounts, with_sanctioned
 from procrisk.corruption.intake.money import PESOS, in_ppp_dollars
 from procrisk.corruption.method import CONTRACT_COLUMNS, Method
-from procrisk.ensembles.fitting import fit_members
+from procrisk.corruption.variables import VARIABLES
+from procrisk.ensembles.fitting import fit_members, usable_features
 from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import Ensemble, Feature
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_split
@@ -40,7 +41,7 @@ class HyperForest(Method):
         rows = self.job.keep(with_paper_split(self._rows, self.data.labels, settings.seed))
         recipe = Recipe(settings.learner or "random_forest", settings.trees or _TREES, unpruned=True)
         forests = settings.members or _MOST_FORESTS
-        features = chosen_variables(self.variables, settings.variables)
+        features = chosen_variables(usable_features(self._rows, VARIABLES), settings.variables)
         model = fit_hyper_forest(
             training_samples(rows, forests, settings.seed), features, recipe, forests, settings.seed
         )

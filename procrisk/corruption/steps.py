@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -18,7 +19,7 @@ from procrisk.ensembles.registry import LoggedRun, Registered, Registry
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import Figure
 from procrisk.evaluation.reliability import reliability
-from procrisk.lake.job import Job, stage
+from procrisk.lake.job import Job, stage, together
 from procrisk.lake.tables.records import METRICS
 from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_SCORES
 
@@ -106,12 +107,18 @@ def write_scores(method: Method, registered: Registered, scores: Scores) -> None
         "run_id": F.lit(job.run_id),
     }
     with stage("Writing scores"):
-        for table, rows in (
+        tables = (
             (CONTRACT_SCORES, with_reasons(scores.contracts, scores.reasons, "year")),
             (SUPPLIER_SCORES, with_reasons(scores.suppliers, scores.reasons, "riskiest_year")),
             (BUYER_SCORES, buyer_scores(scores.contracts)),
-        ):
-            job.lake.replace(outputs.own(table), rows.withColumns(origin), mode=outputs.mode)
+        )
+        together(
+            *(
+                partial(job.lake.replace, outputs.own(table), rows.withColumns(origin), mode=outputs.mode)
+                for table, rows in tables
+            ),
+            partial(write_metrics, job, scores.figures),
+        )
 
 
 def write_metrics(job: Job, figures: Sequence[Figure]) -> None:

@@ -121,7 +121,7 @@ def summarise(
     )
     return Summary(
         run_id=job.run_id,
-        rows_written={table: commit.rows for table, commit in lake.commits.items()},
+        rows_written={table: commit.rows for table, commit in sorted(lake.commits.items())},
         rejections=rejections,
         sanctioned_suppliers=counts.sanctioned if counts else None,
         notes=job.notes,

@@ -14,12 +14,19 @@ from procrisk.ensembles.sampling import LABEL, WEIGHT
 from procrisk.ensembles.shipping import spooled
 
 
+def known_somewhere(rows: DataFrame, names: Sequence[str]) -> list[str]:
+    [counts] = rows.agg(*map(F.count, names)).collect()
+    return [name for name, count in zip(names, counts, strict=True) if count]
+
+
 def usable_features(rows: DataFrame, names: Sequence[str]) -> list[Feature]:
     """The features that have a value somewhere, with the categories of those that are text."""
-    is_text = {name: isinstance(rows.schema[name].dataType, StringType) for name in names}
-    summaries = [(F.collect_set(name) if is_text[name] else F.count(name)).alias(name) for name in names]
-    [found] = rows.agg(*summaries).collect()
-    return [Feature(name, sorted(found[name]) if is_text[name] else None) for name in names if found[name]]
+    known = known_somewhere(rows, names)
+    texts = [name for name in known if isinstance(rows.schema[name].dataType, StringType)]
+    mixtures = rows.select(*texts).distinct().collect() if texts else []
+    return [
+        Feature(name, sorted({row[name] for row in mixtures} - {None}) if name in texts else None) for name in known
+    ]
 
 
 def fit_members(

@@ -3,7 +3,7 @@
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from scipy.stats import beta
+from scipy.special import betaincinv
 
 from procrisk.spark.expressions import exact
 
@@ -16,6 +16,8 @@ def reliability(rows: DataFrame, label: str) -> pd.DataFrame:
         F.avg(exact("probability")).cast("double").alias("predicted"),
     )
     table = pd.DataFrame(bins.toPandas()).sort_values("bin", ignore_index=True).drop(columns="bin")
-    low, high = beta.interval(0.95, table["positives"] + 0.5, table["rows"] - table["positives"] + 0.5)
+    low, high = (
+        betaincinv(table["positives"] + 0.5, table["rows"] - table["positives"] + 0.5, q) for q in (0.025, 0.975)
+    )
     observed = table["positives"] / table["rows"]
     return table.assign(observed=observed, low=observed.clip(upper=low), high=observed.clip(lower=high))

@@ -4,10 +4,12 @@ import json
 import logging
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from typing import TypeVar
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -18,6 +20,9 @@ from procrisk.settings import Settings
 from procrisk.spark.session import get_session
 from procrisk.text import without_secrets
 from procrisk.version import VERSION
+
+Result = TypeVar("Result")
+_THREADS = 3
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +55,12 @@ class Job:
 
     def recorded_settings(self) -> dict[str, object]:
         return {key: _scrubbed(value) for key, value in self.settings.recordable().items()}
+
+
+def together(*tasks: Callable[[], Result]) -> list[Result]:
+    """Run independent work side by side. Spark plans each query on one thread, while the other cores would idle."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(lambda task: task(), tasks))
 
 
 @contextmanager

@@ -103,6 +103,8 @@ class Lake:
         writer = shaped.write.format("delta").mode(mode).options(**options).partitionBy(*table.partition_by)
         # Databricks would turn deletion vectors on, and with them a protocol that many readers lack.
         writer = writer.option("delta.enableDeletionVectors", "false")
+        # Files are not sorted by any later column, so its minimum and maximum would let no query skip one.
+        writer = writer.option("delta.dataSkippingNumIndexedCols", "2")
         name = self.location.sql_name(table.name)
         if self.location.is_schema:
             writer.saveAsTable(name)

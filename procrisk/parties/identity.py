@@ -26,9 +26,11 @@ def is_person() -> Column:
     return F.coalesce(has_persons_id, F.col("supplier_name_key").startswith(PERSON))
 
 
-def spellings_in(contracts: DataFrame) -> DataFrame:
+def spellings_in(contracts: DataFrame, *also: str) -> DataFrame:
     """Each distinct way in which a supplier is named, with one of its published names."""
-    return contracts.groupBy(*SPELLING).agg(F.min("supplier_name").alias("supplier_name"))
+    # Spark sorts to find the least of strings, so the rows are first made few.
+    few = contracts.select(*SPELLING, *also, "supplier_name").repartition("supplier_name_key").distinct()
+    return few.groupBy(*SPELLING, *also).agg(F.min("supplier_name").alias("supplier_name"))
 
 
 def resolve_suppliers(spellings: DataFrame, corrections: Sequence[Correction] = ()) -> DataFrame:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-import pandas as pd
+import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
@@ -11,6 +11,9 @@ from procrisk.lake.tables.inputs import SANCTION_MATCHES
 from procrisk.parties.corrections import CONFIRM, REJECT, Correction, only_supplier, suppliers_called
 from procrisk.parties.matching import MATCH_BASES, PERSON_NAME, Entry, Matcher, Spelling
 
+_FINDING = pa.schema(
+    [(name, pa.date32() if column.type == "date" else pa.string()) for name, column in SANCTION_MATCHES.columns.items()]
+)
 _ENTRY_FIELDS_SHOWN = Entry._fields.index("status")
 
 
@@ -19,18 +22,18 @@ def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequen
     entries = entries_in(sanctions)
     decisions = _decisions(resolved, corrections)
 
-    def match(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    def match(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         matcher = Matcher(entries)
         for batch in batches:
             rows = []
-            for supplier_id, records in zip(batch["supplier_id"], batch["spellings"], strict=True):
+            for supplier_id, records in zip(*batch.to_pydict().values(), strict=True):
                 spellings = [Spelling(**record) for record in records]
                 for entry, basis in matcher.findings(spellings, decisions.get(supplier_id, ())).items():
                     tax_id = min((spelling.tax_key for spelling in spellings if spelling.tax_key), default=None)
                     name = min(spelling.name for spelling in spellings)
                     rows.append((supplier_id, name, tax_id, *entry[:_ENTRY_FIELDS_SHOWN], basis))
             if rows:
-                yield pd.DataFrame(rows, columns=list(SANCTION_MATCHES.columns))
+                yield pa.record_batch(list(zip(*rows, strict=True)), schema=_FINDING)
 
     namesakes = Window.partitionBy("supplier_name_key")
     spelling = F.struct(
@@ -40,7 +43,7 @@ def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequen
         (F.min("supplier_id").over(namesakes) != F.max("supplier_id").over(namesakes)).alias("is_shared"),
     )
     suppliers = resolved.withColumn("spelling", spelling).groupBy("supplier_id")
-    return suppliers.agg(F.collect_list("spelling").alias("spellings")).mapInPandas(match, SANCTION_MATCHES.ddl)
+    return suppliers.agg(F.collect_list("spelling").alias("spellings")).mapInArrow(match, SANCTION_MATCHES.ddl)
 
 
 def entries_in(sanctions: DataFrame) -> list[Entry]:

@@ -17,7 +17,9 @@ PRESUMED, PERSON_NAME = "presumed", "person_name"
 # Bases on which an entry is probably someone else's, so that its clearing says nothing of this supplier.
 _REMOTE_BASES = ("other_tax_id", "similar_name")
 _SHORTEST_FOR_ONE_SLIP, _SHORTEST_FOR_TWO_SLIPS = 10, 25
-_BLOCK_LETTERS = 4
+
+
+Block = tuple[int, str, str]
 
 
 class Entry(NamedTuple):
@@ -47,7 +49,7 @@ class Matcher:
         self._by_tax_id: dict[str | None, list[Entry]] = defaultdict(list)
         self._by_name: dict[str | None, list[Entry]] = defaultdict(list)
         self._by_words: dict[str, list[Entry]] = defaultdict(list)
-        self._blocks: dict[str, list[str]] = defaultdict(list)
+        self._blocks: dict[Block, list[str]] = defaultdict(list)
         for entry in entries:
             if entry.tax_key:
                 self._by_tax_id[entry.tax_key].append(entry)
@@ -55,12 +57,15 @@ class Matcher:
                 self._by_name[entry.name_key].append(entry)
                 self._by_words[_sorted_words(entry.name)].append(entry)
         for key in filter(None, self._by_name):
-            for block in _blocks_of(key):
-                self._blocks[block].append(key)
+            for length in range(len(key) - 2, len(key) + 3):
+                for block in _blocks_of(key, length):
+                    self._blocks[block].append(key)
 
     def findings(self, spellings: Sequence[Spelling], corrections: Sequence[Correction] = ()) -> dict[Entry, str]:
         """The supplier's standing sanctions with their basis or, if it has none, its near misses with theirs."""
         links = self._links(spellings)
+        if not (links or corrections):
+            return {}
         for correction in sorted(corrections, key=lambda correction: correction.action != CONFIRM):
             named = self.called(correction.other) if correction.other else list(links)
             if correction.action == CONFIRM:
@@ -82,7 +87,7 @@ class Matcher:
             namesakes = self._by_name.get(spelling.name_key, [])
             for entry in namesakes:
                 links.setdefault(entry, _basis_of_name(spelling, tax_keys, entry, namesakes))
-        for spelling in spellings:
+        for spelling in {spelling.name_key: spelling for spelling in sorted(spellings, key=str)}.values():
             for entry in self._similar_to(spelling):
                 if not (tax_keys and entry.tax_key):
                     links.setdefault(entry, "similar_name")
@@ -93,7 +98,7 @@ class Matcher:
         yield from self._by_words.get(_sorted_words(spelling.name), ())
         key = spelling.name_key
         slips = 1 + (len(key) >= _SHORTEST_FOR_TWO_SLIPS)
-        for block in _blocks_of(key):
+        for block in _blocks_of(key, len(key)):
             if block in self._blocks:
                 found = process.extract(
                     key, self._blocks[block], scorer=Levenshtein.distance, score_cutoff=slips, limit=None
@@ -135,8 +140,9 @@ def _sorted_words(name: str) -> str:
     return " ".join(sorted(name_words(name)[0]))
 
 
-def _blocks_of(key: str) -> tuple[str, ...]:
-    """Only names that start or end alike are compared, since one slip cannot spoil both ends."""
-    if len(key) < _SHORTEST_FOR_ONE_SLIP or key.startswith(PERSON):
+def _blocks_of(key: str, length: int) -> tuple[Block, ...]:
+    """Where a name of that length looks for this key. One slip leaves its first half or its last as it was."""
+    if length < _SHORTEST_FOR_ONE_SLIP or key.startswith(PERSON):
         return ()
-    return f"{key[:_BLOCK_LETTERS]}-", f"-{key[-_BLOCK_LETTERS:]}"
+    half = (length - 1) // 2
+    return (length, key[:half], ""), (length, "", key[-half:])

@@ -63,13 +63,15 @@ class _Splitter:
         while start < len(self.lines):
             rest = map(self.lines.__getitem__, range(start, len(self.lines)))
             reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
-            origin = start
+            origin, width = start, self.width
             try:
                 for fields in reader:
                     end = origin + reader.line_num
-                    if not self._fits(fields) or (end > start + 1 and self._swallowed_a_row(start, end)):
+                    if (len(fields) != width and not self._fits(fields)) or (
+                        end > start + 1 and self._swallowed_a_row(start, end)
+                    ):
                         break
-                    if any(map(str.strip, fields)):
+                    if fields[0].strip() or any(map(str.strip, fields)):
                         yield slice(start, end), fields
                     start = end
                 else:

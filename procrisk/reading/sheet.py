@@ -16,6 +16,8 @@ from procrisk.text import repaired
 
 _BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
+# These have one reading, and Arrow casts a column of them at once.
+_PLAIN_NUMBER = r"^(\d+(\.\d{1,2}|\.\d{4,})?|\d{4,}\.\d{3})$"
 _EXAMPLES_IN_A_NOTE = 3
 # One setting covers every file, and some files plainly differ. A few odd values are more likely slips.
 _VALUES_THAT_OUTWEIGH_A_SETTING = 10
@@ -52,12 +54,17 @@ class Sheet:
 
     def identifiers(self, field: str) -> pa.Array:
         """Codes, restored where a spreadsheet made `1234` into `1234.0` or `1,234`."""
-        return map_distinct(self.text(field), _restored_identifier, pa.string())
+        text = self.text(field)
+        suspects = pc.if_else(pc.match_substring_regex(text, r"^\d+[^\w-]"), text, None)
+        return pc.coalesce(map_distinct(suspects, _restored_identifier, pa.string()), text)
 
     def codes(self, field: str) -> pa.Array:
         return map_distinct(self.text(field), self.layout.coder(field), pa.string())
 
     def numbers(self, field: str) -> pa.Array:
+        text = self.text(field)
+        if pc.all(pc.match_substring_regex(text, _PLAIN_NUMBER), min_count=0).as_py():
+            return text.cast(pa.float64())
         return self._parsed(field, number_readings, pa.float64(), "decimal_mark", get_args(DecimalMark))
 
     def dates(self, field: str, readings: Callable[[str], Readings[Any]] = date_readings) -> pa.Array:

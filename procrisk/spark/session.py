@@ -34,7 +34,20 @@ _LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
+    # On one machine nothing crosses a network, so packing bytes costs more than it saves.
+    "spark.sql.autoBroadcastJoinThreshold": "100m",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    "spark.broadcast.compress": "false",
+    "spark.sql.ui.explainMode": "simple",
 }
+_JAVA_OPTIONS = (
+    "-XX:+UseParallelGC",
+    "-XX:MetaspaceSize=512m",
+    # Most of Spark's planner runs too briefly to repay the optimising compiler, which would take a core from the job.
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=12000",
+    "-XX:Tier4CompileThreshold=300000",
+)
 
 
 def get_session(settings: Settings) -> SparkSession:
@@ -109,7 +122,7 @@ def _start(options: Mapping[str, str]) -> SparkSession:
         "spark.app.name": "procrisk",
         "spark.driver.memory": "4g",
         "spark.driver.extraClassPath": os.pathsep.join(jars),
-        "spark.driver.defaultJavaOptions": f"-XX:+UseParallelGC -Dlog4j2.configurationFile={logging_file}",
+        "spark.driver.defaultJavaOptions": " ".join([*_JAVA_OPTIONS, f"-Dlog4j2.configurationFile={logging_file}"]),
         **({} if master.startswith("local") else {"spark.jars": ",".join(jars)}),
     }
     conf = SparkConf().setAll(list({**_defaults_for(master), **launch, **options}.items()))

@@ -4,9 +4,12 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
 
+from procrisk.ensembles.forest.growing import grow_trees
+from procrisk.ensembles.forest.learner import Forest, stored_forest
 from procrisk.ensembles.learners import Recipe, Sample, learner_named
 from procrisk.settings import LearnerName
 
@@ -54,9 +57,28 @@ def test_weights_count(name):
     assert member(name, heavy).predict(plain.x).mean() > member(name, plain).predict(plain.x).mean() + 0.05
 
 
-def test_a_stored_forest_predicts_what_scikit_learn_does():
+def test_stored_extra_trees_predict_what_scikit_learn_does():
     training, x = sample(500, 1, missing=0), sample(2000, 2, missing=0).x
-    learner = learner_named("random_forest")
-    ours = learner.load(learner.fit(training, Recipe("random_forest", 30, unpruned=True), 7))
-    theirs = RandomForestClassifier(30, random_state=7).fit(training.x, training.y, training.weight)
+    learner = learner_named("extra_trees")
+    ours = learner.load(learner.fit(training, Recipe("extra_trees", 30, unpruned=True), 7))
+    theirs = ExtraTreesClassifier(30, random_state=7).fit(training.x, training.y, training.weight)
     np.testing.assert_allclose(ours.predict(x), theirs.predict_proba(x)[:, 1], atol=1e-6)
+
+
+@pytest.mark.parametrize("leaf_rows", [1, 25])
+def test_a_grown_tree_is_the_one_that_scikit_learn_grows(leaf_rows):
+    cases, random = sample(6000, 1, missing=0), np.random.default_rng(0)
+    weight, taken = random.random(6000) + 0.5, random.integers(0, 3, 6000)
+    [tree] = grow_trees(cases.x, cases.y, weight, [taken], tried=3, leaf_rows=leaf_rows, seed=0)
+    x, y = cases.x[taken > 0], cases.y[taken > 0]
+    theirs = DecisionTreeClassifier(min_samples_leaf=leaf_rows, random_state=0).fit(x, y, (weight * taken)[taken > 0])
+    np.testing.assert_allclose(Forest(stored_forest([tree])).predict(x), theirs.predict_proba(x)[:, 1], atol=1e-6)
+
+
+def test_an_unpruned_forest_is_as_good_as_scikit_learns_and_stops_early_without_changing_its_votes():
+    training, test = sample(1500, 1, missing=0), sample(30_000, 2, missing=0)
+    learner = learner_named("random_forest")
+    ours = learner.load(learner.fit(training, Recipe("random_forest", 500, unpruned=True), 0))
+    theirs = RandomForestClassifier(500, random_state=0).fit(training.x, training.y).predict_proba(test.x)[:, 1]
+    assert np.abs(ours.predict(test.x) - theirs).mean() < 0.015
+    assert (ours.vote(test.x) == (ours.predict(test.x) > 0.5)).mean() >= 0.9999

@@ -23,6 +23,15 @@ def test_with_no_cap_every_negative_serves_once(spark):
     assert (negatives["member"].nunique(), len(negatives), negatives["id"].nunique()) == (45, 448, 448)
 
 
+def test_a_cap_keeps_members_small(spark):
+    everything = rows(spark, 2000, 20_000).withColumn("own_fold", F.lit(-1))
+    sizes = (
+        balanced_samples(everything, "id", 1, 3, seed=0, most_rows=1000).groupBy("member", "label").count().collect()
+    )
+    assert len(sizes) == 6
+    assert all(420 < row["count"] < 580 for row in sizes)
+
+
 def test_a_split_is_stratified_exactly(spark):
     split = with_split(rows(spark, 10, 100), "id", {"a": 0.5, "b": 0.2, "c": 0.3}, seed=0).toPandas()
     assert split.groupby(["label", "split"]).size().tolist() == [50, 20, 30, 5, 2, 3]

@@ -1,6 +1,6 @@
 """From the rows that were read to the `contracts` table: ids, repeats and buyers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
@@ -18,7 +18,7 @@ _PUBLISHED = (
 )
 
 
-def with_contract_id(rows: DataFrame) -> DataFrame:
+def with_contract_id(rows: DataFrame, keep: Callable[[DataFrame], DataFrame]) -> DataFrame:
     """Add `contract_id`, a `reason` on the rows to reject, and `is_echo` on rows with no id that another file has too.
 
     Of the rows that share a published id, the one to stay is from the file whose name sorts last, then has the
@@ -26,6 +26,10 @@ def with_contract_id(rows: DataFrame) -> DataFrame:
     """
     has_code = F.col("contract_code").isNotNull()
     identity = F.coalesce("contract_code", F.concat(F.lit("C-"), digest(*map(F.col, _IDENTIFYING))))
+    identified = rows.withColumn("identity", identity)
+    # Few rows repeat, so only those are shuffled and sorted whole.
+    repeated = keep(identified.groupBy("identity").count().where(F.col("count") > 1).select("identity"))
+    repeated.count()
     file_name = F.when(has_code, F.substring_index("source_file", "/", -1))
     any_fixed_order = F.xxhash64(*_PUBLISHED, "unit_key", "buyer_id", "published_supplier_id")
     preference = Window.partitionBy("identity").orderBy(
@@ -36,20 +40,20 @@ def with_contract_id(rows: DataFrame) -> DataFrame:
         any_fixed_order,
         "source_file",
     )
-    place = F.col("place")
+    is_echo = ~has_code & (F.col("source_file") != F.first("source_file").over(preference))
+    ranks = {"place": F.row_number().over(preference), "is_echo": is_echo}
+    repeats = keep(identified.join(repeated, "identity", "left_semi").withColumns(ranks))
+    singles = identified.join(repeated, "identity", "left_anti").withColumns(
+        {"place": F.lit(1), "is_echo": F.lit(False)}
+    )
+
     no_rate = F.concat(F.lit("no exchange rate from "), "paid_in", F.lit(" to "), "spending_currency")
-    return (
-        rows.withColumn("identity", identity)
-        .withColumn("place", F.row_number().over(preference))
-        .withColumn("is_echo", ~has_code & (F.col("source_file") != F.first("source_file").over(preference)))
-        .withColumn("contract_id", F.when(has_code, F.col("identity")).otherwise(F.concat_ws("-", "identity", place)))
-        .withColumn(
-            "reason",
-            F.when(F.col("spending").isNull(), no_rate).when(
-                has_code & (place > 1), "repeats the id of another contract"
-            ),
-        )
-        .drop("identity", "place")
+    is_repeat = has_code & (F.col("place") > 1)
+    return singles.unionByName(repeats).withColumns(
+        {
+            "contract_id": F.when(has_code, F.col("identity")).otherwise(F.concat_ws("-", "identity", "place")),
+            "reason": F.when(F.col("spending").isNull(), no_rate).when(is_repeat, "repeats the id of another contract"),
+        }
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -21,7 +21,7 @@ from procrisk.corruption.intake.parties import (
 from procrisk.corruption.intake.sanction_rows import sanction_reader
 from procrisk.corruption.simulation.files import is_simulated
 from procrisk.errors import ProcriskError
-from procrisk.lake.job import Job, stage
+from procrisk.lake.job import Job, stage, together
 from procrisk.lake.tables.inputs import (
     CONTRACTS,
     CORRECTIONS,
@@ -33,7 +33,7 @@ from procrisk.lake.tables.inputs import (
 )
 from procrisk.lake.tables.schema import Table
 from procrisk.parties.corrections import Correction
-from procrisk.parties.identity import SPELLING, with_supplier_id
+from procrisk.parties.identity import spellings_in, with_supplier_id
 from procrisk.parties.labels import find_on_lists, split_findings
 from procrisk.reading.distributed import read_records
 
@@ -65,9 +65,7 @@ def prepare(job: Job) -> Intake:
             intake.add(CONTRACTS, with_supplier_id(contracts, intake.resolved))
             intake.add(SUPPLIER_ALIASES, aliases)
         elif (stored := job.lake.find(CONTRACTS.name)) is not None:
-            intake.resolved = stored.groupBy("supplier_id", *SPELLING).agg(
-                F.min("supplier_name").alias("supplier_name")
-            )
+            intake.resolved = spellings_in(stored, "supplier_id")
         if intake.resolved is not None and sanctions is not None:
             intake.findings = job.keep(find_on_lists(intake.resolved, sanctions, corrections))
             intake.findings.count()
@@ -79,12 +77,18 @@ def prepare(job: Job) -> Intake:
 
 def write(job: Job, intake: Intake) -> None:
     with stage("Writing contracts and lists"):
-        for name, (table, rows) in intake.tables.items():
-            facts = intake.contract_facts if name == CONTRACTS.name else {}
-            job.lake.replace(table, rows, run_id=job.run_id, **facts)
         rejected = [rows.withColumn("input", F.lit(name)) for name, rows in intake.rejected.items()]
         inputs = ", ".join(f"'{name}'" for name in intake.rejected)
-        job.lake.replace_where(REJECTED_ROWS, reduce(DataFrame.unionByName, rejected), f"input IN ({inputs})")
+        facts = {CONTRACTS.name: intake.contract_facts}
+        together(
+            *(
+                partial(job.lake.replace, table, rows, run_id=job.run_id, **facts.get(name, {}))
+                for name, (table, rows) in intake.tables.items()
+            ),
+            partial(
+                job.lake.replace_where, REJECTED_ROWS, reduce(DataFrame.unionByName, rejected), f"input IN ({inputs})"
+            ),
+        )
 
 
 def differs_from_lake(job: Job, intake: Intake) -> bool:
@@ -126,7 +130,7 @@ def _read_contracts(job: Job, intake: Intake, corrections: Sequence[Correction])
         or (None if earlier.get("simulated") else earlier.get("currency"))
         or choose_currency(map(tuple, records.accepted.groupBy("currency", "layout_currency").count().collect()))
     )
-    rows = job.keep(with_contract_id(with_spending(records.accepted, currency)))
+    rows = with_contract_id(with_spending(records.accepted, currency), job.keep)
     contracts = rows.where(F.col("reason").isNull())
     [(kept, with_unit, in_two_files)] = contracts.agg(
         F.count("*"), F.count("unit_key"), F.count_if("is_echo")

@@ -25,8 +25,10 @@ _TASKS = 16
 
 def supplier_profiles(contracts: DataFrame) -> DataFrame:
     """The rows of `supplier_features`. A window's network needs all of its pairs, so each window is one task."""
+    years = [row.year for row in contracts.select("year").distinct().collect()]
     windows = F.explode(F.sequence(F.col("year"), F.col("year") + WINDOW_YEARS - 1))
-    pairs = pair_years(contracts).withColumn("window", windows)
+    pairs = pair_years(contracts).withColumn("window", windows).withColumn("buyer_id", F.xxhash64("buyer_id"))
+    pairs = pairs.where(F.col("window").isin(years))
     return (
         pairs.repartition(_TASKS, "window").groupBy("window").applyInPandas(profiles_of_window, SUPPLIER_FEATURES.ddl)
     )
@@ -34,8 +36,6 @@ def supplier_profiles(contracts: DataFrame) -> DataFrame:
 
 def profiles_of_window(pair_years: pd.DataFrame) -> pd.DataFrame:
     year = pair_years["window"].iloc[0]
-    if pair_years["year"].max() < year:
-        return pd.DataFrame(columns=list(SUPPLIER_FEATURES.columns))
     supplier, ids = pd.factorize(pair_years["supplier_id"], sort=True)
     # Sorted, so that floating-point sums do not depend on the order in which Spark sent the rows.
     rows = pair_years.assign(supplier=supplier, buyer=pd.factorize(pair_years["buyer_id"], sort=True)[0])
