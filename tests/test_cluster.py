@@ -89,7 +89,7 @@ def test_scores_equal_local_ones_although_an_executor_is_killed(cluster, simulat
     settings = ["--set", f"trees={FAST.trees}", "--set", f"members={FAST.members}"]
     log, driver = cluster.submit("run", ROOT / "jobs/run.py", *inputs, *settings)
     wait_for("Evaluating", log, driver)
-    [executor] = cluster.workers[0].children()
+    [executor] = [child for child in cluster.workers[0].children() if child.name() == "java"]
     executor.kill()
     assert driver.wait(600) == 0, log.read_text()[-3000:]
     assert "Lost executor" in log.read_text()
