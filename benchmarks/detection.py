@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import random
 import tempfile
 from pathlib import Path
 
@@ -37,15 +36,16 @@ def set_aside_figures(lake: Path) -> dict[str, float]:
     return figures
 
 
-def auc_on_random_labels(lake: Path, scratch: Path) -> float:
-    names = procrisk.sql("SELECT supplier_name FROM supplier_scores ORDER BY supplier_id", lake=lake)
-    chosen = random.Random(0).sample(names["supplier_name"].to_pylist(), RANDOM_SUPPLIERS)
-    pd.DataFrame({"name": chosen}).to_csv(scratch / "random.csv", index=False)
+def auc_on_random_labels(lake: Path, scratch: Path, seed: int) -> str:
+    query = "SELECT * FROM supplier_scores ORDER BY supplier_id"
+    drawn = procrisk.sql(query, lake=lake).to_pandas().sample(RANDOM_SUPPLIERS, random_state=seed)
+    drawn["supplier_name"].rename("name").to_csv(scratch / "random.csv", index=False)
     procrisk.ingest(sanctions=scratch / "random.csv", lake=lake)
-    [auc] = [
-        f.value for f in procrisk.train(lake).figures if f[:4] == ("extra_trees", "unseen_suppliers", "supplier", "auc")
-    ]
-    return auc
+    procrisk.train(lake)
+    procrisk.score(lake)
+    scores = procrisk.sql(query, lake=lake).to_pandas()
+    labels = {"all drawn": scores["supplier_id"].isin(drawn["supplier_id"]), "the labelled firms": scores["sanctioned"]}
+    return ", ".join(f"{roc_auc_score(label, scores['risk_score']):.3f} on {name}" for name, label in labels.items())
 
 
 def table_of_means(figures: list[Figure]) -> str:
@@ -81,7 +81,8 @@ def main() -> None:
             ).figures
         print(f"Means over the seeds {SEEDS}:\n{table_of_means(figures)}")
         print(f"\nSuppliers set aside:\n{pd.DataFrame(aside).mean().round(3).to_string()}")
-        print(f"\nSupplier AUC with random labels: {auc_on_random_labels(lake, Path(scratch)):.3f}")
+        for seed in SEEDS:
+            print(f"Supplier AUC with random list {seed}: {auc_on_random_labels(lake, Path(scratch), seed)}")
 
 
 if __name__ == "__main__":

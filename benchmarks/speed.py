@@ -28,8 +28,8 @@ _CASES = ("demo", "10k", "real", "1.54M", "lightgbm", "skewed", "paper", "peer (
 
 
 class Benchmark:
-    def __init__(self, scratch: Path, real: list[str] | None) -> None:
-        self.scratch, self.lake, self.real = scratch, scratch / "lake", real
+    def __init__(self, scratch: Path, real: list[str] | None, data: Path | None) -> None:
+        self.scratch, self.lake, self.real, self.data = scratch, scratch / "lake", real, data or scratch
 
     def measure(self, case: str) -> Timing:
         shutil.rmtree(self.lake, ignore_errors=True)
@@ -64,7 +64,7 @@ class Benchmark:
         return replace(timing, seconds=result["seconds"])
 
     def _simulated(self, rows: int) -> Path:
-        folder = self.scratch / str(rows)
+        folder = self.data / str(rows)
         if not folder.exists():
             procrisk.simulate(rows, folder, seed=1)
         return folder
@@ -84,15 +84,16 @@ class Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--real", nargs=2, metavar=("CONTRACTS", "SANCTIONS"))
+    parser.add_argument("--data", type=Path, help="keep the simulated files here, for later runs")
     parser.add_argument("--cases", nargs="+", choices=_CASES, default=_CASES)
     options = parser.parse_args()
     timings: dict[str, Timing] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(Path(scratch), options.real)
+        benchmark = Benchmark(Path(scratch), options.real, options.data)
         for case in options.cases:
             if case != "real" or options.real:
                 timings[case] = benchmark.measure(case)
-                print(f"{case}: {timings[case].seconds:.0f} s, {timings[case].peak_gb:.1f} GB", flush=True)
+                print(f"{case}: {replace(timings[case], output='')}", flush=True)
     stages = dict.fromkeys(stage for timing in timings.values() for stage in timing.stages)
     rows: list[list[object]] = [[stage, *(each.stages.get(stage, "") for each in timings.values())] for stage in stages]
     for title, field in (

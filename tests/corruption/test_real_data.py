@@ -5,6 +5,7 @@ import shutil
 import duckdb
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import procrisk
 from procrisk.corruption.intake.contract_rows import contract_reader
@@ -62,12 +63,17 @@ def test_all_contracts_of_2018_to_2020_are_scored(mexico, real_run):
 def test_random_labels_cannot_be_found_although_persons_go_unlabelled(spark, real_run, tmp_path):
     """Only firms match by name, and firms are larger than persons: a model must not learn that."""
     lake = shutil.copytree(real_run[0], tmp_path / "lake")
-    names = table(lake, "supplier_scores")["supplier_name"].sample(1_500, random_state=0)
-    names.rename("name").to_csv(tmp_path / "random.csv", index=False)
+    drawn = table(lake, "supplier_scores").sample(1_500, random_state=0)
+    drawn["supplier_name"].rename("name").to_csv(tmp_path / "random.csv", index=False)
     procrisk.ingest(sanctions=tmp_path / "random.csv", lake=lake, spark=spark)
-    figures = procrisk.train(lake, spark=spark).figures
-    [auc] = [f.value for f in figures if f[:4] == ("extra_trees", "unseen_suppliers", "supplier", "auc")]
-    assert auc == pytest.approx(0.5, abs=0.06)
+    procrisk.train(lake, spark=spark)
+    procrisk.score(lake, spark=spark)
+    scores = table(lake, "supplier_scores")
+    assert roc_auc_score(scores["supplier_id"].isin(drawn["supplier_id"]), scores["risk_score"]) == pytest.approx(
+        0.5, abs=0.04
+    )
+    # Against the labelled firms alone, any chance tilt between firms and persons shows, so the bound is wider.
+    assert roc_auc_score(scores["sanctioned"], scores["risk_score"]) < 0.6
 
 
 @pytest.mark.both_sparks
