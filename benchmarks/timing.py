@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-_SAMPLE_SECONDS = 1.0
+_SAMPLE_SECONDS = 2.0
 _STAGE = re.compile(r"^(.+) \.\.\.\n  ([\d.]+) s$", re.MULTILINE)
 
 

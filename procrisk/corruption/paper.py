@@ -26,6 +26,7 @@ _TREES = 500
 # A list that matches very few contracts would otherwise ask for thousands of forests.
 _MOST_FORESTS = 200
 _IN_NO_FOLD = -1
+_VOTING_TASKS = 16
 
 
 class HyperForest(Method):
@@ -87,7 +88,8 @@ def with_paper_split(variables: DataFrame, labels: DataFrame, seed: int, unit: s
     labelled = with_sanctioned(variables, labels).withColumnRenamed("sanctioned", LABEL)
     units = labelled.select(unit, LABEL)
     splits = with_split(units if unit == "contract_id" else units.distinct(), unit, SHARES, seed)
-    return variables.join(splits, unit, "inner")
+    # Voting is slow for its few bytes, so the rows go to more tasks than Spark would choose.
+    return variables.join(splits, unit, "inner").repartition(_VOTING_TASKS, "contract_id")
 
 
 def training_samples(rows: DataFrame, forests: int, seed: int) -> DataFrame:

@@ -35,7 +35,6 @@ _LOCAL_DEFAULTS = {
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
     # On one machine nothing crosses a network, so packing bytes costs more than it saves.
-    "spark.sql.autoBroadcastJoinThreshold": "100m",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.broadcast.compress": "false",
     "spark.sql.ui.explainMode": "simple",
