@@ -1,25 +1,26 @@
 """The default method: suppliers' yearly profiles, each scored by members that never saw that supplier's label."""
 
 import pandas as pd
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.corruption.cases import UNSEEN
 from procrisk.corruption.dataset import LabelCounts, with_sanctioned
-from procrisk.corruption.method import CONTRACT_COLUMNS, Method
+from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import BACKTEST
-from procrisk.corruption.profiles.explained import reasons_for_the_top
+from procrisk.corruption.profiles.explained import explained, top_profiles
 from procrisk.corruption.profiles.signals import FEATURES
 from procrisk.corruption.profiles.window import supplier_profiles
-from procrisk.ensembles.calibration import with_calibration, with_common_scale
+from procrisk.ensembles.calibration import with_scales_and_calibration
 from procrisk.ensembles.fitting import fit_members
 from procrisk.ensembles.learners import Recipe
-from procrisk.ensembles.model import FOLD, Ensemble, Feature, TrainedOn
+from procrisk.ensembles.model import Ensemble, Feature, TrainedOn, trained_on
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_folds
 from procrisk.ensembles.scoring import scored, with_recorded_folds
-from procrisk.lake.job import stage, together
+from procrisk.lake.job import together
 from procrisk.lake.tables.features import SUPPLIER_FEATURES
 from procrisk.spark.expressions import draw
+from procrisk.spark.plans import broadcast_if_few
 
 _TREES = {"extra_trees": 40, "random_forest": 40, "lightgbm": 150, "synapseml": 150}
 _MEMBERS_PER_FOLD = 10
@@ -29,91 +30,86 @@ _PROFILE = ["supplier_id", "year"]
 
 
 class CrossFitted(Method):
+    unit = tuple(_PROFILE)
     profiles: DataFrame
-    _scored: DataFrame
 
     def prepare_features(self) -> None:
         _, self.profiles = together(
-            lambda: self.stored_variables(self.data.contracts),
+            lambda: self.stored_variables(self.data.contracts)[0],
             lambda: self.stored(SUPPLIER_FEATURES, lambda: supplier_profiles(self.data.contracts)),
         )
 
-    def train(self, counts: LabelCounts) -> Ensemble:
+    def train(self, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
         settings = self.job.settings
         learner = settings.learner or "extra_trees"
         recipe = Recipe(learner, settings.trees or _TREES[learner])
         members = settings.members or _MEMBERS_PER_FOLD
-        # Each supplier weighs the same, however many years or contracts it has.
-        weighted = self.profiles.withColumn(WEIGHT, 1 / F.count("*").over(Window.partitionBy("supplier_id")))
-        rows = self.job.keep(
-            with_sanctioned(weighted, self.data.labels).withColumn(LABEL, F.col("sanctioned") | F.col("namesake"))
-        )
-        chance = min(1.0, _REFERENCE_SUPPLIERS / counts.suppliers)
-        positive_chance = max(chance, min(1.0, _REFERENCE_POSITIVES / counts.sanctioned))
-        sample = self._sample(rows, chance, positive_chance)
-        reference = sample[sample["is_drawn"]]
-        features = _features_of(reference)
-
-        # Any other near miss is no example of either class.
-        examples = rows.where(F.col(LABEL) | ~F.col("doubtful"))
-        folds = with_folds(
-            examples.select("supplier_id", LABEL).distinct(), "supplier_id", settings.folds, settings.seed
-        )
-        examples = examples.join(folds.drop(LABEL), "supplier_id", "inner").withColumn(
-            "profile", F.concat_ws(":", *_PROFILE)
-        )
+        # Drawn by their keys alone: a profile's features travel only to the members that take it.
         samples = self.job.keep(
-            balanced_samples(
-                self.job.keep(examples), "profile", settings.folds, members, settings.seed, settings.member_rows
-            )
+            balanced_samples(self._examples(), "profile", settings.folds, members, settings.seed, settings.member_rows)
         )
-        fitted = fit_members(samples, features, recipe, settings.seed, tasks=2 * settings.folds)
-
+        sample, sample_rows = self._sample(counts), samples.count()
+        features = _features_of(sample[sample["is_drawn"]])
+        rows = self.profiles.join(broadcast_if_few(samples, sample_rows), _PROFILE, "inner")
         model = Ensemble(
             recipe,
             features,
-            fitted,
+            fit_members(rows, features, recipe, settings.seed),
             group="supplier_id",
             trained_on=self._trained_on(samples),
             facts=self.model_facts(),
         )
-        stands_for = sample[LABEL].map({True: 1 / positive_chance, False: 1 / chance})
-        return with_calibration(
-            with_common_scale(model, reference), sample.assign(**{WEIGHT: stands_for, LABEL: sample["sanctioned"]})
+        model = with_scales_and_calibration(model, sample)
+        return model, self._units(self.profiles, model)
+
+    def score(self, model: Ensemble) -> DataFrame:
+        self.check_fits(model, self.profiles)
+        return self._units(with_recorded_folds(self.profiles, model, self.data.aliases), model)
+
+    def reasons(self, model: Ensemble, units: DataFrame, suppliers: DataFrame) -> DataFrame:
+        top = self.job.keep(top_profiles(units, suppliers, self.job.settings.review_budget))
+        return explained(self.profiles.join(broadcast_if_few(top, top.count()), _PROFILE, "inner"), model)
+
+    def _units(self, profiles: DataFrame, model: Ensemble) -> DataFrame:
+        units = scored(profiles, model, keep=[*_PROFILE, "contracts_that_year"])
+        split = F.lit(BACKTEST if self.outputs.mode == BACKTEST else UNSEEN)
+        return units.withColumnRenamed("contracts_that_year", "contracts").withColumn("split", split)
+
+    def _labelled(self, rows: DataFrame) -> DataFrame:
+        return with_sanctioned(rows, self.data.labels).withColumn(LABEL, F.col("sanctioned") | F.col("namesake"))
+
+    def _examples(self) -> DataFrame:
+        """The profiles to learn from. Each supplier weighs the same, however many years or contracts it has."""
+        settings = self.job.settings
+        years = self.profiles.select(*_PROFILE)
+        # Any other near miss is no example of either class.
+        suppliers = self._labelled(years.groupBy("supplier_id").count()).where(F.col(LABEL) | ~F.col("doubtful"))
+        folds = with_folds(suppliers, "supplier_id", settings.folds, settings.seed)
+        return self.job.keep(
+            years.join(folds, "supplier_id", "inner").select(
+                *_PROFILE,
+                LABEL,
+                OWN_FOLD,
+                (1 / F.col("count")).alias(WEIGHT),
+                F.concat_ws(":", *_PROFILE).alias("profile"),
+            )
         )
 
-    def score(self, model: Ensemble, is_fresh: bool) -> DataFrame:
-        profiles = self.profiles
-        if not is_fresh:
-            self.check_fits(model, profiles)
-            profiles = with_recorded_folds(profiles, model, self.data.aliases)
-        self._scored = self.job.keep(scored(profiles, model, keep=self.profiles.columns))
-        scores = self._scored.select(*_PROFILE, "risk_score", "probability", FOLD)
-        split = F.lit(BACKTEST if self.outputs.mode == BACKTEST else UNSEEN)
-        return self.data.contracts.select(*CONTRACT_COLUMNS).join(scores, _PROFILE, "inner").withColumn("split", split)
-
-    def reasons(self, model: Ensemble) -> DataFrame:
-        with stage("Explaining"):
-            reasons = self.job.keep(reasons_for_the_top(self._scored, model, self.job.settings.review_budget))
-            reasons.count()
-        return reasons
-
-    def _sample(self, rows: DataFrame, chance: float, positive_chance: float) -> pd.DataFrame:
+    def _sample(self, counts: LabelCounts) -> pd.DataFrame:
         """Suppliers drawn without regard to their label (`is_drawn`), and more of the positive ones."""
+        chance = min(1.0, _REFERENCE_SUPPLIERS / counts.suppliers)
+        positive_chance = max(chance, min(1.0, _REFERENCE_POSITIVES / counts.sanctioned))
         drawn = draw("supplier_id", self.job.settings.seed, "reference")
-        chosen = rows.where(drawn < F.when(F.col(LABEL), positive_chance).otherwise(chance))
-        sample = pd.DataFrame(chosen.withColumn("is_drawn", drawn < chance).toPandas())
-        return sample.sort_values(_PROFILE, ignore_index=True)
+        own_chance = F.when(F.col(LABEL), positive_chance).otherwise(chance)
+        chosen = self._labelled(self.profiles).where(drawn < own_chance)
+        marks = {"is_drawn": drawn < chance, WEIGHT: 1 / own_chance, LABEL: F.col("sanctioned")}
+        return pd.DataFrame(chosen.withColumns(marks).toPandas()).sort_values(_PROFILE, ignore_index=True)
 
     def _trained_on(self, samples: DataFrame) -> dict[str, TrainedOn]:
         seen = samples.select("supplier_id", OWN_FOLD, LABEL).distinct()
-        ids = (
-            seen.join(self.data.aliases, "supplier_id", "inner")
-            .select("alias", "supplier_id", OWN_FOLD, LABEL)
-            .collect()
-        )
-        by_alias = {alias: TrainedOn(fold, label) for alias, _, fold, label in ids}
-        return by_alias | {supplier: TrainedOn(fold, label) for _, supplier, fold, label in ids}
+        ids = pd.DataFrame(seen.join(self.data.aliases, "supplier_id", "inner").toPandas())
+        records = list(map(trained_on, ids[OWN_FOLD].tolist(), ids[LABEL].tolist()))
+        return dict(zip(ids["alias"], records, strict=True)) | dict(zip(ids["supplier_id"], records, strict=True))
 
 
 def _features_of(reference: pd.DataFrame) -> list[Feature]:

@@ -11,7 +11,7 @@ from procrisk.corruption.intake.parties import resolve, stored_corrections
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.lake.tables.inputs import CONTRACTS, NEAR_MISSES, SANCTION_MATCHES, SANCTIONS, SUPPLIER_ALIASES
-from procrisk.parties.identity import with_supplier_id
+from procrisk.parties.identity import is_person, with_supplier_id
 from procrisk.parties.labels import find_on_lists, labels_from
 from procrisk.parties.matching import PRESUMED
 
@@ -30,6 +30,12 @@ class Dataset:
         self.job = job
         self.contracts = job.lake.read(CONTRACTS, "ingest --contracts")
         self.facts = job.lake.facts(CONTRACTS)
+
+    @property
+    def to_score(self) -> DataFrame:
+        """What scores need of each contract."""
+        kept = ("contract_id", "year", "buyer_id", "buyer_name", "supplier_id", "supplier_name", "spending")
+        return self.contracts.select(*kept, is_person().alias("is_person"))
 
     @cached_property
     def aliases(self) -> DataFrame:

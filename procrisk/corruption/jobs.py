@@ -13,6 +13,7 @@ from procrisk.corruption.intake.sanction_rows import sanction_reader
 from procrisk.corruption.outputs import mode_of, outputs_of
 from procrisk.corruption.simulation.files import simulate
 from procrisk.corruption.summary import Summary, summarise
+from procrisk.ensembles.fitting import check_learner
 from procrisk.ensembles.registry import Registry, tracking_uri
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job, running
@@ -84,12 +85,12 @@ def train(
     """Train, evaluate and register a model. The lake's scores stay as they are."""
     with running("train", _checked(settings, lake=lake), spark) as job:
         method = steps.open_method(job, outputs_of(job))
-        steps.check_learner(job)
+        check_learner(job.settings.learner, job.spark)
         counts = method.data.count_labels()
         registry = Registry(job.settings.mlflow, job.lake.location)
         steps.prepare_features(method)
-        model = steps.train_model(method, counts)
-        scores = steps.score_contracts(method, model, is_fresh=True, explained=False)
+        model, units = steps.train_model(method, counts)
+        scores = steps.score_contracts(method, model, units, explained=False)
         registry.set_alias(steps.register_model(method, registry, model, scores), method.outputs.model_alias)
         steps.write_metrics(job, scores.figures)
         return summarise(job, method.outputs, counts, scores, next_step="score")
@@ -103,7 +104,7 @@ def score(
         method = steps.open_method(job, outputs_of(job))
         model, registered = steps.load_model(method, Registry(job.settings.mlflow, job.lake.location))
         steps.prepare_features(method)
-        scores = steps.score_contracts(method, model, is_fresh=False, explained=True)
+        scores = steps.score_contracts(method, model, method.score(model), explained=True)
         steps.write_scores(method, registered, scores)
         return summarise(job, method.outputs, scores=scores)
 
@@ -126,7 +127,7 @@ def demo(
 
 def _run(job: Job) -> Summary:
     outputs = outputs_of(job)
-    steps.check_learner(job)
+    check_learner(job.settings.learner, job.spark)
     intake = ingestion.prepare(job)
     assert intake.resolved is not None
     assert intake.findings is not None
@@ -146,8 +147,8 @@ def _run(job: Job) -> Summary:
     if job.settings.as_of:
         counts = method.data.count_labels()
     steps.prepare_features(method)
-    model = steps.train_model(method, counts)
-    scores = steps.score_contracts(method, model, is_fresh=True, explained=True)
+    model, units = steps.train_model(method, counts)
+    scores = steps.score_contracts(method, model, units, explained=True)
     registered = steps.register_model(method, registry, model, scores)
     steps.write_scores(method, registered, scores)
     registry.set_alias(registered, outputs.model_alias)
@@ -157,10 +158,7 @@ def _run(job: Job) -> Summary:
 def _checked(settings: Settings | None, **given: object) -> Settings:
     settings = (settings or Settings()).overridden(**given)
     mode_of(settings)
-    if settings.learner == "synapseml":
-        from procrisk.ensembles.synapse import check_machine
-
-        check_machine()
+    check_learner(settings.learner)
     return settings
 
 

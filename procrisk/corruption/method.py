@@ -15,10 +15,12 @@ from procrisk.lake.job import Job
 from procrisk.lake.tables.features import CONTRACT_FEATURES
 from procrisk.lake.tables.schema import Table
 
-CONTRACT_COLUMNS = ("contract_id", "year", "buyer_id", "buyer_name", "supplier_id", "supplier_name", "spending")
-
 
 class Method(ABC):
+    """A method scores units: sets of contracts that share the columns in `unit`, and so one score."""
+
+    unit: tuple[str, ...]
+
     def __init__(self, job: Job, outputs: Outputs, data: Dataset) -> None:
         self.job = job
         self.outputs = outputs
@@ -30,17 +32,15 @@ class Method(ABC):
         """Bring the feature tables up to date with the contracts."""
 
     @abstractmethod
-    def train(self, counts: LabelCounts) -> Ensemble: ...
+    def train(self, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
+        """A new model, and what `score` would give with it."""
 
     @abstractmethod
-    def score(self, model: Ensemble, is_fresh: bool) -> DataFrame:
-        """CONTRACT_COLUMNS with `risk_score`, `probability`, `fold` and `split`.
+    def score(self, model: Ensemble) -> DataFrame:
+        """The units, with `year`, their number of `contracts`, `risk_score`, `probability`, `fold` and `split`."""
 
-        A fresh model is the one that this object has just trained.
-        """
-
-    def reasons(self, model: Ensemble) -> DataFrame | None:
-        """After `score`: `reasons` and `contributions` by `supplier_id` and `year`, if the method gives any."""
+    def reasons(self, model: Ensemble, units: DataFrame, suppliers: DataFrame) -> DataFrame | None:
+        """`reasons` and `contributions` by `supplier_id` and `year`, if the method gives any."""
         return None
 
     def stored(self, table: Table, compute: Callable[[], DataFrame]) -> DataFrame:
@@ -51,8 +51,8 @@ class Method(ABC):
             lake.replace(table, compute(), **origin)
         return lake.read(table, "features")
 
-    def stored_variables(self, contracts: DataFrame) -> DataFrame:
-        """The paper's variables, with a note of those that the input cannot support."""
+    def stored_variables(self, contracts: DataFrame) -> tuple[DataFrame, list[str]]:
+        """The paper's variables, and the names of those that the input supports. The rest go into a note."""
         rows = self.stored(CONTRACT_FEATURES, lambda: paper_variables(contracts))
         usable = known_somewhere(rows, VARIABLES)
         if unavailable := [name for name in VARIABLES if name not in usable]:
@@ -60,7 +60,7 @@ class Method(ABC):
                 f"{len(unavailable)} of the {len(VARIABLES)} variables are unavailable in this input, "
                 f"so they are null and not used: {', '.join(unavailable)}."
             )
-        return rows
+        return rows, usable
 
     def check_fits(self, model: Ensemble, rows: DataFrame) -> None:
         """Refuse a stored model that would misread these rows."""

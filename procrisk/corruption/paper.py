@@ -9,9 +9,8 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import Dataset, LabelCounts, with_sanctioned
 from procrisk.corruption.intake.money import PESOS, in_ppp_dollars
-from procrisk.corruption.method import CONTRACT_COLUMNS, Method
-from procrisk.corruption.variables import VARIABLES
-from procrisk.ensembles.fitting import fit_members, usable_features
+from procrisk.corruption.method import Method
+from procrisk.ensembles.fitting import features_named, fit_members
 from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import Ensemble, Feature
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_split
@@ -19,6 +18,7 @@ from procrisk.ensembles.scoring import scored
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.measures import Array, threshold_nearest_corner
 from procrisk.lake.tables.inputs import SANCTION_MATCHES
+from procrisk.spark.plans import slow_tasks
 from procrisk.text import alternatives
 
 SHARES = {"train": 0.5, "calibration": 0.2, "test": 0.3}
@@ -26,43 +26,36 @@ _TREES = 500
 # A list that matches very few contracts would otherwise ask for thousands of forests.
 _MOST_FORESTS = 200
 _IN_NO_FOLD = -1
-_VOTING_TASKS = 16
 
 
 class HyperForest(Method):
+    unit = ("contract_id", "year")
     _rows: DataFrame
-    _fresh_votes: DataFrame
+    _usable: list[str]
 
     def prepare_features(self) -> None:
         contracts, self.money = in_paper_money(self.data)
-        self._rows = self.stored_variables(contracts)
+        self._rows, self._usable = self.stored_variables(contracts)
 
-    def train(self, counts: LabelCounts) -> Ensemble:
+    def train(self, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
         settings = self.job.settings
         rows = self.job.keep(with_paper_split(self._rows, self.data.labels, settings.seed))
         recipe = Recipe(settings.learner or "random_forest", settings.trees or _TREES, unpruned=True)
         forests = settings.members or _MOST_FORESTS
-        features = chosen_variables(usable_features(self._rows, VARIABLES), settings.variables)
-        model = fit_hyper_forest(
-            training_samples(rows, forests, settings.seed), features, recipe, forests, settings.seed
-        )
-        self._fresh_votes = self.job.keep(scored(rows, model, ["contract_id", "split", LABEL]))
-        threshold = calibrated_threshold(self._fresh_votes)
-        return replace(model, facts={**self.model_facts(), "threshold": threshold, "ingest": self._last_ingest()})
+        features = chosen_variables(features_named(self._rows, self._usable), settings.variables)
+        model = fit_hyper_forest(training_samples(rows, forests, settings.seed), features, recipe, settings.seed)
+        votes = self.job.keep(self._votes(rows, model))
+        facts = {**self.model_facts(), "threshold": calibrated_threshold(votes), "ingest": self._last_ingest()}
+        return replace(model, facts=facts), votes
 
-    def score(self, model: Ensemble, is_fresh: bool) -> DataFrame:
-        if is_fresh:
-            votes = self._fresh_votes
-        else:
-            self.check_fits(model, self._rows)
-            if model.facts["ingest"] != self._last_ingest():
-                self.refuse_model(
-                    "was trained before the last ingest, so its split no longer describes these contracts"
-                )
-            votes = scored(
-                with_paper_split(self._rows, self.data.labels, model.facts["seed"]), model, ["contract_id", "split"]
-            )
-        return self.data.contracts.select(*CONTRACT_COLUMNS).join(votes, "contract_id", "inner")
+    def score(self, model: Ensemble) -> DataFrame:
+        self.check_fits(model, self._rows)
+        if model.facts["ingest"] != self._last_ingest():
+            self.refuse_model("was trained before the last ingest, so its split no longer describes these contracts")
+        return self._votes(with_paper_split(self._rows, self.data.labels, model.facts["seed"]), model)
+
+    def _votes(self, rows: DataFrame, model: Ensemble) -> DataFrame:
+        return scored(rows, model, [*self.unit, "split", LABEL]).withColumn("contracts", F.lit(1))
 
     def _last_ingest(self) -> object:
         return self.job.lake.facts(SANCTION_MATCHES).get("run_id")
@@ -88,8 +81,7 @@ def with_paper_split(variables: DataFrame, labels: DataFrame, seed: int, unit: s
     labelled = with_sanctioned(variables, labels).withColumnRenamed("sanctioned", LABEL)
     units = labelled.select(unit, LABEL)
     splits = with_split(units if unit == "contract_id" else units.distinct(), unit, SHARES, seed)
-    # Voting is slow for its few bytes, so the rows go to more tasks than Spark would choose.
-    return variables.join(splits, unit, "inner").repartition(_VOTING_TASKS, "contract_id")
+    return variables.join(splits, unit, "inner").repartition(slow_tasks(variables.sparkSession), "contract_id")
 
 
 def training_samples(rows: DataFrame, forests: int, seed: int) -> DataFrame:
@@ -97,8 +89,8 @@ def training_samples(rows: DataFrame, forests: int, seed: int) -> DataFrame:
     return balanced_samples(training, "contract_id", 1, forests, seed)
 
 
-def fit_hyper_forest(samples: DataFrame, features: list[Feature], recipe: Recipe, forests: int, seed: int) -> Ensemble:
-    return Ensemble(recipe, features, fit_members(samples, features, recipe, seed, tasks=forests), by_vote=True)
+def fit_hyper_forest(samples: DataFrame, features: list[Feature], recipe: Recipe, seed: int) -> Ensemble:
+    return Ensemble(recipe, features, fit_members(samples, features, recipe, seed), by_vote=True)
 
 
 def calibrated_threshold(scores: DataFrame) -> float:

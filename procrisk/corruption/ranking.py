@@ -1,65 +1,111 @@
-"""From raw contract scores to what auditors sort by: bands, and the scores of suppliers and buyers."""
+"""From a method's scores to what auditors sort by: bands, and the scores of suppliers and buyers."""
+
+from collections.abc import Callable
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from procrisk.spark.expressions import exact, total
+from procrisk.spark.expressions import total
 
 _MEDIUM_BAND_IN_BUDGETS = 10
 _OF_THE_RISKIEST = ("probability", "fold")
+_PARTIES = ("buyer_id", "buyer_name", "supplier_id", "supplier_name", "is_person")
 
 
-def with_bands(scores: DataFrame, review_budget: float, threshold: float | None) -> DataFrame:
-    """Add the percentile, flag and band within each year. A threshold, if given, flags in place of the budget."""
-    year = Window.partitionBy("year")
-    queue = year.orderBy(F.desc("risk_score"), F.desc("spending"), "contract_id")
-    contracts = F.count("*").over(year)
-    share_ahead = (F.row_number().over(queue) - 1) / contracts
-    scoring_higher = F.rank().over(year.orderBy(F.desc("risk_score"))) - 1
-    flagged = share_ahead < review_budget if threshold is None else F.col("risk_score") >= threshold
-    is_medium = share_ahead < _MEDIUM_BAND_IN_BUDGETS * review_budget
-    return scores.withColumns(
+def with_standing(units: DataFrame) -> DataFrame:
+    """Add how many of the year's contracts score higher (`ahead`), the same (`tied`), and anything (`in_year`).
+
+    A unit is a set of `contracts` with one score. There are far fewer units to sort than contracts.
+    """
+    queue = Window.partitionBy("year").orderBy(F.desc("risk_score"))
+    down_to_here, of_tie, in_year = (
+        F.sum("contracts").over(queue.rangeBetween(*frame))
+        for frame in (
+            (Window.unboundedPreceding, Window.currentRow),
+            (Window.currentRow, Window.currentRow),
+            (Window.unboundedPreceding, Window.unboundedFollowing),
+        )
+    )
+    return units.withColumns({"ahead": down_to_here - of_tie, "tied": of_tie, "in_year": in_year}).drop("contracts")
+
+
+def with_bands(
+    contracts_of: Callable[[Column], DataFrame],
+    review_budget: float,
+    threshold: float | None,
+    keep: Callable[[DataFrame], DataFrame],
+) -> DataFrame:
+    """Every contract with its percentile, flag and band in its year. A threshold flags in place of the budget.
+
+    `contracts_of` gives the contracts of the units that meet a condition, with the columns of `with_standing`.
+    """
+
+    def band(place: Column) -> Column:
+        share_ahead = place / F.col("in_year")
+        is_high = share_ahead < review_budget if threshold is None else F.col("risk_score") >= threshold
+        is_medium = share_ahead < _MEDIUM_BAND_IN_BUDGETS * review_budget
+        return F.when(is_high, "high").when(is_medium, "medium").otherwise("low")
+
+    first, last = F.col("ahead"), F.col("ahead") + F.col("tied") - 1
+    # The order within a tie matters only where a band ends.
+    is_divided = band(first) != band(last)
+    in_tie = Window.partitionBy("year", "risk_score").orderBy(F.desc("spending"), "contract_id")
+    divided = keep(contracts_of(is_divided).withColumn("risk_band", band(first + F.row_number().over(in_tie) - 1)))
+    banded = contracts_of(~is_divided).withColumn("risk_band", band(first)).unionByName(divided)
+    return banded.withColumns(
         {
-            "risk_percentile": 100 * (contracts - scoring_higher) / contracts,
-            "flagged": flagged,
-            "risk_band": F.when(flagged, "high").when(is_medium, "medium").otherwise("low"),
+            "risk_percentile": 100 * (F.col("in_year") - first) / F.col("in_year"),
+            "flagged": F.col("risk_band") == "high",
         }
     )
 
 
-def supplier_scores(scores: DataFrame) -> DataFrame:
-    """A supplier scores as its riskiest contract."""
-    suppliers = scores.groupBy("supplier_id").agg(
-        F.min("supplier_name").alias("supplier_name"),
-        F.count("*").alias("contracts"),
+def dealings_in(contracts: DataFrame, *also: str) -> DataFrame:
+    """The `contracts` and `spending` between each buyer and supplier, from which every wider total follows."""
+    return contracts.groupBy(*_PARTIES, *also).agg(F.count("*").alias("contracts"), total("spending").alias("spending"))
+
+
+def supplier_totals(dealings: DataFrame, *also: Column) -> DataFrame:
+    return dealings.groupBy("supplier_id").agg(
+        F.sum("contracts").alias("contracts"),
         total("spending").alias("spending"),
         F.size(F.collect_set("buyer_id")).alias("buyers"),
-        F.max("risk_score").alias("risk_score"),
-        F.max("sanctioned").alias("sanctioned"),
-        F.max("year").alias("last_year"),
-        F.max_by(
-            F.struct(F.col("year").alias("riskiest_year"), *_OF_THE_RISKIEST), F.struct("risk_score", "year")
-        ).alias("top"),
+        F.min("is_person").alias("is_person"),
+        *also,
+    )
+
+
+def scored_dealings(scores: DataFrame) -> DataFrame:
+    return dealings_in(scores, "year", "risk_score", "flagged", "split", *_OF_THE_RISKIEST)
+
+
+def supplier_scores(dealings: DataFrame) -> DataFrame:
+    """A supplier scores as its riskiest contract."""
+    riskiest = F.max(F.struct("risk_score", F.col("year").alias("riskiest_year"), *_OF_THE_RISKIEST))
+    suppliers = supplier_totals(
+        dealings, F.min("supplier_name").alias("supplier_name"), F.max("year").alias("last_year"), riskiest.alias("top")
     )
     return suppliers.select("*", "top.*").drop("top").withColumn("risk_rank", _rank("supplier_id"))
 
 
-def buyer_scores(scores: DataFrame) -> DataFrame:
+def buyer_scores(dealings: DataFrame) -> DataFrame:
     """A buyer scores as its average peso: the highest contract score would only rank buyers by size."""
-    weighted = scores.withColumn("at_risk", F.col("risk_score") * F.col("spending"))
-    plain_mean = F.avg(exact("risk_score")).cast("double")
-    buyers = weighted.groupBy("buyer_id").agg(
-        F.min("buyer_name").alias("buyer_name"),
-        F.count("*").alias("contracts"),
+    score, contracts = F.col("risk_score"), F.col("contracts")
+    weighted_mean = F.try_divide(total(score * F.col("spending")), total("spending"))
+    buyers = dealings.groupBy("buyer_id").agg(
+        F.sum(contracts).alias("contracts"),
         total("spending").alias("spending"),
-        F.count_if("flagged").alias("flagged_contracts"),
-        F.coalesce(F.try_divide(total("at_risk"), total("spending")), plain_mean).alias("risk_score"),
+        F.sum(F.when(F.col("flagged"), contracts).otherwise(0)).alias("flagged_contracts"),
+        F.coalesce(weighted_mean, total(score * contracts) / F.sum(contracts)).alias("risk_score"),
     )
-    return buyers.withColumn("risk_rank", _rank("buyer_id"))
+    # Spark sorts to find the least of strings, so the rows are first made few.
+    names = dealings.select("buyer_id", "buyer_name").distinct()
+    named = buyers.join(names.groupBy("buyer_id").agg(F.min("buyer_name").alias("buyer_name")), "buyer_id", "inner")
+    return named.withColumn("risk_rank", _rank("buyer_id"))
 
 
 def with_reasons(scores: DataFrame, reasons: DataFrame | None, year: str) -> DataFrame:
-    """Joined last, so that the long texts go through no sort."""
+    """Joined last, so that the long texts go through no shuffle."""
     if reasons is None:
         return scores.withColumns({"reasons": F.lit(None), "contributions": F.lit(None)})
     return scores.join(reasons.withColumnRenamed("year", year), ["supplier_id", year], "left")

@@ -1,10 +1,11 @@
 """The steps after ingest. Each returns what the next one needs."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.corruption.cases import judge
@@ -13,7 +14,14 @@ from procrisk.corruption.dataset import LabelCounts, open_dataset, with_sanction
 from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import PAPER, Outputs
 from procrisk.corruption.paper import HyperForest
-from procrisk.corruption.ranking import buyer_scores, supplier_scores, with_bands, with_reasons
+from procrisk.corruption.ranking import (
+    buyer_scores,
+    scored_dealings,
+    supplier_scores,
+    with_bands,
+    with_reasons,
+    with_standing,
+)
 from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.registry import LoggedRun, Registered, Registry
 from procrisk.errors import ProcriskError
@@ -22,11 +30,13 @@ from procrisk.evaluation.reliability import reliability
 from procrisk.lake.job import Job, stage, together
 from procrisk.lake.tables.records import METRICS
 from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_SCORES
+from procrisk.spark.plans import broadcast_if_few
 
 
 @dataclass(frozen=True)
 class Scores:
     contracts: DataFrame
+    dealings: DataFrame
     suppliers: DataFrame
     reasons: DataFrame | None
     figures: list[Figure]
@@ -36,19 +46,12 @@ def open_method(job: Job, outputs: Outputs) -> Method:
     return (HyperForest if outputs.mode == PAPER else CrossFitted)(job, outputs, open_dataset(job))
 
 
-def check_learner(job: Job) -> None:
-    if job.settings.learner == "synapseml":
-        from procrisk.ensembles.synapse import check_session
-
-        check_session(job.spark)
-
-
 def prepare_features(method: Method) -> None:
     with stage("Computing features"):
         method.prepare_features()
 
 
-def train_model(method: Method, counts: LabelCounts) -> Ensemble:
+def train_model(method: Method, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
     with stage("Training"):
         return method.train(counts)
 
@@ -62,16 +65,28 @@ def load_model(method: Method, registry: Registry) -> tuple[Ensemble, Registered
     return found
 
 
-def score_contracts(method: Method, model: Ensemble, is_fresh: bool, explained: bool) -> Scores:
-    job = method.job
+def score_contracts(method: Method, model: Ensemble, units: DataFrame, explained: bool) -> Scores:
+    job, data = method.job, method.data
     with stage("Scoring"):
-        labelled = with_sanctioned(method.score(model, is_fresh), method.data.labels)
-        contracts = job.keep(with_bands(labelled, job.settings.review_budget, model.facts.get("threshold")))
-        suppliers = job.keep(supplier_scores(contracts))
+        units = job.keep(with_standing(units))
+        unit_count = units.count()
+
+        def contracts_of(condition: Column) -> DataFrame:
+            return data.to_score.join(broadcast_if_few(units.where(condition), unit_count), list(method.unit), "inner")
+
+        contracts = with_bands(contracts_of, job.settings.review_budget, model.facts.get("threshold"), job.keep)
+        dealings = job.keep(scored_dealings(contracts))
+        suppliers = job.keep(with_sanctioned(supplier_scores(dealings), data.labels))
         suppliers.count()
-    with stage("Evaluating"):
-        figures = judge(contracts, method.data, model.recipe.learner, model.facts["seed"])
-    return Scores(contracts, suppliers, method.reasons(model) if explained else None, figures)
+
+    def explain() -> DataFrame | None:
+        reasons = method.reasons(model, units, suppliers) if explained else None
+        return None if reasons is None else broadcast_if_few(reasons, job.keep(reasons).count())
+
+    with stage("Evaluating and explaining" if explained else "Evaluating"), ThreadPoolExecutor(1) as pool:
+        reasons = pool.submit(explain)
+        figures = judge(dealings, suppliers, data, model.recipe.learner, model.facts["seed"])
+        return Scores(with_sanctioned(contracts, data.labels), dealings, suppliers, reasons.result(), figures)
 
 
 def register_model(method: Method, registry: Registry, model: Ensemble, scores: Scores) -> Registered:
@@ -110,7 +125,7 @@ def write_scores(method: Method, registered: Registered, scores: Scores) -> None
         tables = (
             (CONTRACT_SCORES, with_reasons(scores.contracts, scores.reasons, "year")),
             (SUPPLIER_SCORES, with_reasons(scores.suppliers, scores.reasons, "riskiest_year")),
-            (BUYER_SCORES, buyer_scores(scores.contracts)),
+            (BUYER_SCORES, buyer_scores(scores.dealings)),
         )
         together(
             *(

@@ -1,21 +1,24 @@
 """The 19 variables of the hyper-forest paper's Table 1."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.lake.tables.features import CONTRACT_FEATURES
-from procrisk.spark.expressions import exact, share, total
+from procrisk.spark.expressions import share, total
 
 VARIABLES = [
     name for name in CONTRACT_FEATURES.columns if name not in ("contract_id", "year", "buyer_id", "supplier_id")
 ]
 CONTRACT_WEIGHT, SPENDING_WEIGHT = 0.33, 0.66
+PAIR = ["buyer_id", "year", "supplier_id"]
 
 
 def paper_variables(contracts: DataFrame) -> DataFrame:
     """One row of variables per contract. What the input cannot support is null."""
-    pairs = with_pair_totals(with_weeks(contracts)).join(buyer_maxima(contracts), ["buyer_id", "year"], "inner")
-    return with_risk_factors(pairs).select(*CONTRACT_FEATURES.columns)
+    contracts = with_weeks(contracts)
+    pairs = pair_totals(contracts)
+    rows = contracts.join(pairs, PAIR, "inner").join(buyer_maxima(pairs), ["buyer_id", "year"], "inner")
+    return with_risk_factors(rows).select(*CONTRACT_FEATURES.columns)
 
 
 def with_weeks(contracts: DataFrame) -> DataFrame:
@@ -29,28 +32,24 @@ def with_weeks(contracts: DataFrame) -> DataFrame:
     )
 
 
-def with_pair_totals(contracts: DataFrame) -> DataFrame:
-    """Add what each buyer gave each supplier that year."""
-    pair = Window.partitionBy("buyer_id", "year", "supplier_id")
-    # Windows cannot count distinct values, but 53 weeks fit in the bits of one number.
-    week_bits = F.expr("bit_or(shiftleft(1L, beginning_week))").over(pair)
-    return contracts.withColumns(
-        {
-            "t_cont": F.count("*").over(pair),
-            "t_spending": F.sum(exact("spending")).over(pair).cast("double"),
-            "t_ad": F.sum((F.col("procedure_type") == "AD").cast("int")).over(pair),
-            "active_weeks": F.bit_count(week_bits),
-        }
+def distinct_weeks(among: Column) -> Column:
+    """The number of weeks in which those contracts begin. 53 weeks fit in the bits of one number."""
+    return F.bit_count(F.bit_or(F.when(among, F.expr("shiftleft(1L, beginning_week)"))))
+
+
+def pair_totals(contracts: DataFrame) -> DataFrame:
+    """What each buyer gave each supplier in each year. Unlike a window, groups shrink a large pair before it moves."""
+    return contracts.groupBy(*PAIR).agg(
+        F.count("*").alias("t_cont"),
+        total("spending").alias("t_spending"),
+        F.sum((F.col("procedure_type") == "AD").cast("int")).alias("t_ad"),
+        distinct_weeks(F.lit(True)).alias("active_weeks"),
     )
 
 
-def buyer_maxima(contracts: DataFrame) -> DataFrame:
-    """Grouped, because a window would put all of a large buyer's contracts into one task."""
-    pairs = contracts.groupBy("buyer_id", "year", "supplier_id").agg(
-        F.count("*").alias("count"), total("spending").alias("sum")
-    )
+def buyer_maxima(pairs: DataFrame) -> DataFrame:
     return pairs.groupBy("buyer_id", "year").agg(
-        F.max("count").alias("t_cont_max"), F.max("sum").alias("t_spending_max")
+        F.max("t_cont").alias("t_cont_max"), F.max("t_spending").alias("t_spending_max")
     )
 
 

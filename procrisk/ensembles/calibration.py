@@ -14,16 +14,26 @@ from procrisk.ensembles.sampling import LABEL, WEIGHT
 _SCALE_POINTS = 2_001
 
 
-def with_common_scale(model: Ensemble, reference: pd.DataFrame) -> Ensemble:
-    """Make each fold's score its weighted quantile among that fold's reference rows. No label is used.
-
-    Folds train on different positives, so their raw scores do not compare.
+def with_scales_and_calibration(model: Ensemble, sample: pd.DataFrame) -> Ensemble:
+    """The sample has whole groups. Its `weight` is the number of groups that one stands for, which restores the real
+    prevalence, and `is_drawn` marks those that were drawn without regard to their label.
     """
-    raw = model.predict(reference).assign(weight=reference[WEIGHT])
-    by_fold = [raw[raw[FOLD] == fold] for fold in range(len(model.members))]
-    return replace(
-        model, scales=[quantile_scale(own["risk_score"].to_numpy(), own["weight"].to_numpy()) for own in by_fold]
-    )
+    group, folds = model.group, len(model.members)
+    assert group is not None
+    rows = model.predict(sample).join(sample[[group, LABEL, WEIGHT, "is_drawn"]])
+    model = replace(model, scales=_common_scales(rows[rows["is_drawn"]], group, folds))
+    rows["risk_score"] = model.on_common_scale(rows["risk_score"].to_numpy(), rows[FOLD].to_numpy())
+    return replace(model, calibrations=_calibrations(rows, group, folds))
+
+
+def _common_scales(reference: pd.DataFrame, group: str, folds: int) -> list[Scale]:
+    """Make each fold's score its quantile among that fold's reference rows, with each group weighing the same.
+
+    Folds train on different positives, so their raw scores do not compare. No label is used.
+    """
+    rows = reference.assign(share=1 / reference.groupby(group)[FOLD].transform("size"))
+    by_fold = [rows[rows[FOLD] == fold] for fold in range(folds)]
+    return [quantile_scale(own["risk_score"].to_numpy(), own["share"].to_numpy()) for own in by_fold]
 
 
 def quantile_scale(scores: Vector, weights: Vector) -> Scale:
@@ -35,20 +45,11 @@ def quantile_scale(scores: Vector, weights: Vector) -> Scale:
     return Scale(sorted(points), [points[raw] for raw in sorted(points)])
 
 
-def with_calibration(model: Ensemble, sample: pd.DataFrame) -> Ensemble:
-    """Fit each fold's probability on the other folds' groups, each at its highest score.
-
-    A row's weight is the number of groups that its group stands for, which restores the real prevalence.
-    """
-    scored = model.predict(sample).join(sample[[model.group, LABEL, WEIGHT]])
-    groups = scored.groupby(model.group).max()
-    others = [groups[groups[FOLD] != fold] for fold in range(len(model.members))]
-    return replace(
-        model,
-        calibrations=[
-            fit_calibration(*(rest[c].to_numpy(float) for c in ("risk_score", LABEL, WEIGHT))) for rest in others
-        ],
-    )
+def _calibrations(rows: pd.DataFrame, group: str, folds: int) -> list[Calibration]:
+    """Fit each fold's probability on the other folds' groups, each at its highest score."""
+    groups = rows.groupby(group).max()
+    others = [groups[groups[FOLD] != fold] for fold in range(folds)]
+    return [fit_calibration(*(rest[c].to_numpy(float) for c in ("risk_score", LABEL, WEIGHT))) for rest in others]
 
 
 def fit_calibration(scores: Vector, labels: Vector, weights: Vector) -> Calibration:

@@ -4,14 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 from pyspark import StorageLevel
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
 
+from procrisk.ensembles import synapse
 from procrisk.ensembles.learners import Fitted, Recipe, Sample, learner_named, member_seed
 from procrisk.ensembles.model import Feature, encode
 from procrisk.ensembles.sampling import LABEL, WEIGHT
 from procrisk.ensembles.shipping import spooled
+from procrisk.settings import LearnerName
+from procrisk.spark.plans import slow_tasks
+
+_TASKS_FOR_UNPRUNED = 200
 
 
 def known_somewhere(rows: DataFrame, names: Sequence[str]) -> list[str]:
@@ -19,9 +24,8 @@ def known_somewhere(rows: DataFrame, names: Sequence[str]) -> list[str]:
     return [name for name, count in zip(names, counts, strict=True) if count]
 
 
-def usable_features(rows: DataFrame, names: Sequence[str]) -> list[Feature]:
-    """The features that have a value somewhere, with the categories of those that are text."""
-    known = known_somewhere(rows, names)
+def features_named(rows: DataFrame, known: Sequence[str]) -> list[Feature]:
+    """The features, with the categories of those that are text."""
     texts = [name for name in known if isinstance(rows.schema[name].dataType, StringType)]
     mixtures = rows.select(*texts).distinct().collect() if texts else []
     return [
@@ -29,14 +33,18 @@ def usable_features(rows: DataFrame, names: Sequence[str]) -> list[Feature]:
     ]
 
 
-def fit_members(
-    samples: DataFrame, features: Sequence[Feature], recipe: Recipe, seed: int, tasks: int
-) -> list[list[Fitted]]:
-    """Fit each member of `balanced_samples`, and return them by fold."""
-    if recipe.learner == "synapseml":
-        from procrisk.ensembles.synapse import fit_across_executors
+def check_learner(name: LearnerName | None, spark: SparkSession | None = None) -> None:
+    """Refuse a learner that cannot run on this machine or, once there is one, in this session."""
+    if name == synapse.NAME:
+        synapse.check_machine()
+        if spark:
+            synapse.check_session(spark)
 
-        return fit_across_executors(samples, features, recipe, seed)
+
+def fit_members(samples: DataFrame, features: Sequence[Feature], recipe: Recipe, seed: int) -> list[list[Fitted]]:
+    """Fit each member of `balanced_samples`, and return them by fold."""
+    if recipe.learner == synapse.NAME:
+        return synapse.fit_across_executors(samples, features, recipe, seed)
 
     def fit(rows: pd.DataFrame) -> pd.DataFrame:
         fold, member = int(rows["fold"].iloc[0]), int(rows["member"].iloc[0])
@@ -44,9 +52,10 @@ def fit_members(
         fitted = learner_named(recipe.learner).fit(sample, recipe, member_seed(seed, fold, member))
         return pd.DataFrame({"fold": [fold], "member": [member], "fitted": [fitted]})
 
+    # Unpruned members are large, and come to the driver a task at a time.
+    tasks = max(slow_tasks(samples.sparkSession), _TASKS_FOR_UNPRUNED if recipe.unpruned else 1)
     fitted = (
         samples.select("fold", "member", "draw", LABEL, WEIGHT, *(feature.name for feature in features))
-        # Left alone, Spark would see how few bytes these are, and give them all to one task.
         .repartition(tasks, "fold", "member")
         .groupBy("fold", "member")
         .applyInPandas(fit, "fold int, member int, fitted binary")

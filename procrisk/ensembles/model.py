@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +47,12 @@ class Calibration(NamedTuple):
 class TrainedOn(NamedTuple):
     fold: int
     label: bool
+
+
+@cache
+def trained_on(fold: int, label: bool) -> TrainedOn:
+    """Equal records are one object, so that a hundred thousand of them go to a task in milliseconds."""
+    return TrainedOn(fold, label)
 
 
 @dataclass(frozen=True)

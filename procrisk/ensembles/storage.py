@@ -9,7 +9,7 @@ from typing import IO
 import pandas as pd
 
 from procrisk.ensembles.learners import Fitted, Recipe
-from procrisk.ensembles.model import Calibration, Ensemble, Feature, Scale, TrainedOn
+from procrisk.ensembles.model import Calibration, Ensemble, Feature, Scale, trained_on
 from procrisk.errors import ProcriskError
 
 FORMAT_VERSION = 1
@@ -38,7 +38,7 @@ def load_ensemble(folder: Path) -> Ensemble:
         raise ProcriskError("The model was saved by a newer procrisk. Upgrade to use it.")
     saved["recipe"] = Recipe(**saved["recipe"])
     saved["features"] = [Feature(*feature) for feature in saved["features"]]
-    saved["trained_on"] = {group: TrainedOn(*record) for group, record in saved["trained_on"].items()}
+    saved["trained_on"] = {group: trained_on(*record) for group, record in saved["trained_on"].items()}
     saved["scales"] = saved["scales"] and [Scale(*scale) for scale in saved["scales"]]
     saved["calibrations"] = saved["calibrations"] and [Calibration(*line) for line in saved["calibrations"]]
     saved["members"] = [

@@ -11,13 +11,13 @@ import pandas as pd
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
-from procrisk.ensembles.boosting import PARAMETERS, leaf_rows
 from procrisk.ensembles.learners import Fitted, Recipe, member_seed
 from procrisk.ensembles.model import Feature, encode
 from procrisk.ensembles.sampling import LABEL, WEIGHT
 from procrisk.errors import ProcriskError
 from procrisk.spark.session import has_class, is_connect
 
+NAME = "synapseml"
 _CLASSIFIER = "com.microsoft.azure.synapse.ml.lightgbm.LightGBMClassifier"
 _INSTEAD = "Or use --set learner=lightgbm, which trains the same kind of member inside one task."
 _INSTALL = 'On one machine, run pip install ".[synapseml]" in an environment of its own, with Java 17.'
@@ -46,8 +46,10 @@ def fit_across_executors(
     samples: DataFrame, features: Sequence[Feature], recipe: Recipe, seed: int
 ) -> list[list[Fitted]]:
     """Fit the members of `balanced_samples` one after another, each on the whole cluster."""
-    # Imported late, because it patches pyspark.ml.
+    # Imported late: the first patches pyspark.ml, and the second loads LightGBM, which other learners do not need.
     from synapse.ml.lightgbm import LightGBMClassifier
+
+    from procrisk.ensembles.boosting import PARAMETERS, leaf_rows
 
     rows = _encoded(_balanced(samples), features).persist()
     categorical = [place for place, (_, levels, *_) in enumerate(features) if levels and len(levels) <= _MOST_LEVELS]

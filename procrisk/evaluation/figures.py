@@ -12,6 +12,7 @@ from procrisk.evaluation.bootstrap import Resampler, estimate
 from procrisk.evaluation.measures import at_budget
 
 CHANCE = "chance"
+_LEVELS = ("contract", "supplier")
 COMPARED = ("auc", "average_precision", at_budget("capture", 0.05))
 
 
@@ -39,7 +40,6 @@ def evaluate(
     baselines: Sequence[str],
     subsets: Mapping[str, Column],
     seed: int,
-    levels: tuple[str, str] = ("contract", "supplier"),
 ) -> list[Figure]:
     """Measure each `split` of the cases, and each subset of it, at the level of rows and at that of groups.
 
@@ -52,7 +52,7 @@ def evaluate(
         split, level = part[["split", "level"]].iloc[0]
         part = part.drop(columns=["split", "level"])
         part = part.sort_values(["group", "risk_score", "flagged"])
-        if level == levels[1]:
+        if level == _LEVELS[1]:
             groups = part.groupby("group", as_index=False)
             part = groups.max().assign(rows=1, money=groups["money"].sum()["money"])
         parts = {split: part, **{f"{split}/{name}": part[part[column]] for column, name in subset_names.items()}}
@@ -76,7 +76,7 @@ def evaluate(
         *baselines,
         *marks,
     )
-    by_level = needed.withColumn("level", F.explode(F.array(*map(F.lit, levels)))).groupBy("split", "level")
+    by_level = needed.withColumn("level", F.explode(F.array(*map(F.lit, _LEVELS)))).groupBy("split", "level")
     return sorted(Figure(*row) for row in by_level.applyInPandas(measure, _FIGURE_DDL).collect())
 
 

@@ -5,7 +5,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from scipy.special import betaincinv
 
-from procrisk.spark.expressions import exact
+from procrisk.spark.expressions import total
 
 
 def reliability(rows: DataFrame, label: str) -> pd.DataFrame:
@@ -13,7 +13,7 @@ def reliability(rows: DataFrame, label: str) -> pd.DataFrame:
     bins = rows.groupBy(F.floor(F.log2("probability")).alias("bin")).agg(
         F.count("*").alias("rows"),
         F.count_if(label).alias("positives"),
-        F.avg(exact("probability")).cast("double").alias("predicted"),
+        (total("probability") / F.count("*")).alias("predicted"),
     )
     table = pd.DataFrame(bins.toPandas()).sort_values("bin", ignore_index=True).drop(columns="bin")
     low, high = (

@@ -11,6 +11,7 @@ from procrisk.parties.corrections import MERGE, SEPARATE, Correction, only_suppl
 from procrisk.parties.names import PERSON, name_key
 from procrisk.parties.persons import PERSONS_RFC
 from procrisk.spark.expressions import digest
+from procrisk.spark.plans import broadcast_if_few
 
 SPELLING = ("published_supplier_id", "supplier_name_key", "supplier_tax_key")
 # No firm has more names than this. A "tax id" that does is a clerk's filler.
@@ -64,7 +65,9 @@ def with_supplier_id(contracts: DataFrame, resolved: DataFrame) -> DataFrame:
     ids = resolved.select(*(F.col(name).alias(f"_{name}") for name in given), "supplier_id", "supplier_tax_key")
     rows = contracts.drop("supplier_id").withColumnRenamed("supplier_tax_key", "given_tax_key")
     same_spelling = reduce(and_, (F.col(name).eqNullSafe(F.col(f"_{name}")) for name in given))
-    return rows.join(ids, same_spelling, "inner").drop("given_tax_key", *(f"_{name}" for name in given))
+    return rows.join(broadcast_if_few(ids, resolved.count()), same_spelling, "inner").drop(
+        "given_tax_key", *(f"_{name}" for name in given)
+    )
 
 
 def _merged(resolved: DataFrame, merges: Sequence[Correction]) -> DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, Window
@@ -14,7 +15,9 @@ from procrisk.parties.matching import MATCH_BASES, PERSON_NAME, Entry, Matcher, 
 _FINDING = pa.schema(
     [(name, pa.date32() if column.type == "date" else pa.string()) for name, column in SANCTION_MATCHES.columns.items()]
 )
-_ENTRY_FIELDS_SHOWN = Entry._fields.index("status")
+_SHOWN_OF_ENTRY = attrgetter(
+    *("name", "tax_id", "list", "kind", "listed_on", "starts_on", "ends_on", "presumed_on", "source_file")
+)
 
 
 def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequence[Correction] = ()) -> DataFrame:
@@ -31,7 +34,7 @@ def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequen
                 for entry, basis in matcher.findings(spellings, decisions.get(supplier_id, ())).items():
                     tax_id = min((spelling.tax_key for spelling in spellings if spelling.tax_key), default=None)
                     name = min(spelling.name for spelling in spellings)
-                    rows.append((supplier_id, name, tax_id, *entry[:_ENTRY_FIELDS_SHOWN], basis))
+                    rows.append((supplier_id, name, tax_id, *_SHOWN_OF_ENTRY(entry), basis))
             if rows:
                 yield pa.record_batch(list(zip(*rows, strict=True)), schema=_FINDING)
 

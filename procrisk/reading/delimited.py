@@ -1,46 +1,81 @@
 """CSV, read so that one broken line costs only that line.
 
-Spark's and Arrow's readers let an unclosed quote swallow the lines after it, without a word.
+Spark's and Arrow's readers let an unclosed quote swallow the lines after it, without a word. So Arrow gets only the
+lines that are a whole, regular row each, and the few others are split one by one.
 """
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from operator import itemgetter
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import compress
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
 
 from procrisk.reading.grid import BrokenRow, Grid
-from procrisk.reading.layout import HEADER_SEARCH_ROWS, Layout, find_header
+from procrisk.reading.layout import HEADER_SEARCH_ROWS, Header, Layout, find_header
 
 _SEPARATORS = ",;\t|"
-_ROWS_PER_CHUNK = 20_000
 
 
 def grid_from_csv(text: str, layouts: Sequence[Layout]) -> Grid:
     """Find the header and its separator, then split the rows below it."""
-    lines = io.StringIO(text.replace("\0", ""), newline="").readlines()
-    candidates = [_split_line(line, separator) for line in lines[:HEADER_SEARCH_ROWS] for separator in _SEPARATORS]
-    place, header = find_header(candidates, layouts)
+    lines = text.replace("\0", "").encode().splitlines(keepends=True)
+    top = [line.decode() for line in lines[:HEADER_SEARCH_ROWS]]
+    place, header = find_header([_split_line(line, separator) for line in top for separator in _SEPARATORS], layouts)
     header_line, separator_place = divmod(place, len(_SEPARATORS))
     # In a list of names alone, a comma is part of the name.
     separator = _SEPARATORS[separator_place] if len(header.names) > 1 else "\t"
-    splitter = _Splitter(lines, separator, header.names)
+    del lines[: header_line + 1]
 
-    pick = itemgetter(*header.positions.values(), 0)  # The extra cell keeps the result a tuple.
-    spans: list[slice] = []
-    chunks: list[pa.Array] = []
-    cells: list[str] = []
-    for span, fields in splitter.rows(header_line + 1):
-        spans.append(span)
-        cells += pick(fields)
-        if len(spans) % _ROWS_PER_CHUNK == 0:
-            chunks.append(pa.array(cells, pa.string()))
-            cells.clear()
-    flat = pa.concat_arrays([*chunks, pa.array(cells, pa.string())])
-    stride = len(header.positions) + 1
-    columns = {name: flat[offset::stride] for offset, name in enumerate(header.positions)}
-    return Grid(header, columns, lambda row: "".join(lines[spans[row]]).rstrip("\r\n"), splitter.broken)
+    is_regular = _regular(lines, separator, len(header.names))
+    splitter = _Splitter(lines, separator, header.names)
+    ends: dict[int, int] = {}
+    cells: dict[str, list[str]] = {name: [] for name in header.positions}
+    for start, end, fields in splitter.rows(np.flatnonzero(~is_regular).tolist()):
+        is_regular[start:end], ends[start] = False, end
+        for name, position in header.positions.items():
+            cells[name].append(fields[position])
+    regular = _split_regular(b"".join(compress(lines, is_regular.tolist())), separator, header)
+    starts = np.concatenate([np.flatnonzero(is_regular), np.array(list(ends), np.int64)])
+    columns = {name: pa.concat_arrays([*regular[name], pa.array(cells[name], pa.string())]) for name in cells}
+    if ends:
+        order = np.argsort(starts)
+        starts, columns = starts[order], {name: column.take(order) for name, column in columns.items()}
+
+    def raw(row: int) -> str:
+        start = int(starts[row])
+        return b"".join(lines[start : ends.get(start, start + 1)]).decode().rstrip("\r\n")
+
+    return Grid(header, columns, raw, splitter.broken)
+
+
+def _regular(lines: Sequence[bytes], separator: str, width: int) -> NDArray[np.bool_]:
+    """The lines that have the header's number of fields, each bare or wholly quoted, and are not blank."""
+    texts, mark = pa.array(lines, pa.large_binary()), re.escape(separator)
+    field = f'(?:[^"{mark}]*|"(?:[^"]|"")*")'
+    is_row = pc.match_substring_regex(texts, f"^{f'{field}{mark}' * (width - 1)}{field}\\r?\\n?$")
+    has_text = pc.match_substring_regex(texts, "[0-9A-Za-z]")
+    is_short = pc.less_equal(pc.binary_length(texts), csv.field_size_limit())
+    return np.array(pc.and_(pc.and_(is_row, has_text), is_short), bool)
+
+
+def _split_regular(content: bytes, separator: str, header: Header) -> dict[str, list[pa.Array]]:
+    if not content:
+        return {name: [] for name in header.positions}
+    wanted = {str(position): pa.string() for position in header.positions.values()}
+    table = pyarrow.csv.read_csv(
+        io.BytesIO(content),
+        pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(header.names)))), use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator),
+        pyarrow.csv.ConvertOptions(column_types=wanted, include_columns=list(wanted), check_utf8=False),
+    )
+    return {name: table[str(position)].chunks for name, position in header.positions.items()}
 
 
 def _split_line(line: str, separator: str) -> list[str]:
@@ -51,36 +86,30 @@ def _split_line(line: str, separator: str) -> list[str]:
 
 
 class _Splitter:
-    def __init__(self, lines: list[str], separator: str, names: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[bytes], separator: str, names: Sequence[str]) -> None:
         self.lines = lines
         self.separator = separator
         self.width = len(names)
         self.named_width = max(place for place, name in enumerate(names, start=1) if name.strip())
         self.broken: list[BrokenRow] = []
 
-    def rows(self, start: int) -> Iterator[tuple[slice, list[str]]]:
-        """Yield each row's lines and fields. After a fault, reading resumes on the next line."""
-        while start < len(self.lines):
-            rest = map(self.lines.__getitem__, range(start, len(self.lines)))
-            reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
-            origin, width = start, self.width
-            try:
-                for fields in reader:
-                    end = origin + reader.line_num
-                    if (len(fields) != width and not self._fits(fields)) or (
-                        end > start + 1 and self._swallowed_a_row(start, end)
-                    ):
-                        break
-                    if fields[0].strip() or any(map(str.strip, fields)):
-                        yield slice(start, end), fields
-                    start = end
-                else:
-                    return
-            except csv.Error:
-                pass
-            if salvaged := self._salvage(self.lines[start].rstrip("\r\n")):
-                yield slice(start, start + 1), salvaged
-            start += 1
+    def rows(self, starts: Iterable[int]) -> Iterator[tuple[int, int, list[str]]]:
+        """Yield the first line, the end and the fields of the row at each start that is not inside an earlier row."""
+        end = 0
+        for start in starts:
+            if start >= end:
+                end, fields = self._row_at(start)
+                if fields and any(map(str.strip, fields)):
+                    yield start, end, fields
+
+    def _row_at(self, start: int) -> tuple[int, list[str] | None]:
+        rest = (self.lines[place].decode() for place in range(start, len(self.lines)))
+        reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            fields, end = next(reader), start + reader.line_num
+            if self._fits(fields) and not (end > start + 1 and self._swallowed_a_row(start, end)):
+                return end, fields
+        return start + 1, self._salvage(self.lines[start].decode().rstrip("\r\n"))
 
     def _fits(self, fields: list[str]) -> bool:
         count = len(fields)
@@ -88,7 +117,7 @@ class _Splitter:
 
     def _swallowed_a_row(self, start: int, end: int) -> bool:
         """Whether a "line break inside quotes" is really an unclosed quote that a later row happens to close."""
-        first, *others = self.lines[start:end]
+        first, *others = map(bytes.decode, self.lines[start:end])
         return self.width == 1 or (
             first.count(self.separator) + 1 >= self.named_width
             and any(self._fits(_split_line(line, self.separator)) for line in others)

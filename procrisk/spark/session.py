@@ -24,6 +24,8 @@ _DEFAULTS = {
     "spark.sql.ansi.enabled": "true",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
+    # Joins of parts up to this size hash one side, in place of sorting both.
+    "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold": "64m",
     "spark.ui.showConsoleProgress": "false",
     # Spark 4 otherwise calls the JVM several more times for each column expression.
     "spark.python.sql.dataFrameDebugging.enabled": "false",

@@ -13,7 +13,7 @@ from procrisk.settings import Settings
 from procrisk.text import squeezed
 
 CATEGORIES = ("government_order", "procedure_character", "contract_type", "procedure_type", "supplier_size")
-# Sums are taken as decimals, which have room for this much.
+# Beyond this, sums would no longer be exact.
 MAX_AMOUNT = 1e15
 
 _IDENTIFIERS = ("buyer_id", "supplier_tax_id", "procedure_id")

@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from procrisk.corruption.profiles.reasons import explain_profiles
-from procrisk.ensembles.model import Ensemble
+from procrisk.ensembles.model import FOLD, Ensemble
 from procrisk.ensembles.shipping import parcel_of
+from procrisk.spark.plans import slow_tasks
 
 _EXPLAINED_SHARE = 0.1
-_SCORE_BINS = 2_000
 _RESULT = pa.schema(
     [
         ("supplier_id", pa.string()),
@@ -23,30 +22,20 @@ _RESULT = pa.schema(
         ("contributions", pa.map_(pa.string(), pa.float64())),
     ]
 )
-# Explaining is slow for its few bytes, which Spark would otherwise give to one task.
-_TASKS = 8
 
 
-def reasons_for_the_top(scored: DataFrame, model: Ensemble, review_budget: float) -> DataFrame:
-    """Explain the profiles behind the top tenth of suppliers or of any year's contracts, and all flagged ones."""
-    is_riskiest = F.col("risk_score") == F.max("risk_score").over(Window.partitionBy("supplier_id"))
-    marked = scored.withColumn("is_riskiest", is_riskiest)
-    bins = pd.DataFrame(
-        marked.groupBy("year", (F.floor(F.col("risk_score") * _SCORE_BINS) / _SCORE_BINS).alias("floor"))
-        .agg(F.sum("contracts_that_year").alias("contracts"), F.count_if("is_riskiest").alias("profiles"))
-        .toPandas()
-    )
-    share = max(_EXPLAINED_SHARE, review_budget)
-    lowest_contract = min(
-        _cutoff(year, "contracts", share * year["contracts"].sum()) for _, year in bins.groupby("year")
-    )
-    # A supplier whose years tie counts more than once, so the count to reach is raised by the surplus.
-    suppliers = scored.select("supplier_id").distinct().count()
-    lowest_supplier = _cutoff(bins, "profiles", _EXPLAINED_SHARE * suppliers + bins["profiles"].sum() - suppliers)
-    score = F.col("risk_score")
-    chosen = marked.where((score >= lowest_contract) | (F.col("is_riskiest") & (score >= lowest_supplier)))
+def top_profiles(units: DataFrame, suppliers: DataFrame, review_budget: float) -> DataFrame:
+    """The profiles behind the top tenth of suppliers or of any year's contracts, and behind all flagged ones."""
+    is_top = F.col("ahead") <= max(_EXPLAINED_SHARE, review_budget) * F.col("in_year")
+    [[lowest]] = units.where(is_top).agg(F.min("risk_score")).collect()
+    behind_contracts = units.where(F.col("risk_score") >= lowest).select("supplier_id", "year", FOLD)
+    top = suppliers.where(F.col("risk_rank") - 1 <= _EXPLAINED_SHARE * suppliers.count())
+    return behind_contracts.union(top.select("supplier_id", "riskiest_year", FOLD)).distinct()
 
-    parcel = parcel_of(replace(model, trained_on={}), scored.sparkSession)
+
+def explained(profiles: DataFrame, model: Ensemble) -> DataFrame:
+    """`reasons` and `contributions` for each profile, which must have its `fold`."""
+    parcel = parcel_of(replace(model, trained_on={}), profiles.sparkSession)
 
     def explain(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
@@ -56,10 +45,5 @@ def reasons_for_the_top(scored: DataFrame, model: Ensemble, review_budget: float
                 [batch["supplier_id"], batch["year"], pa.array(reasons), maps], schema=_RESULT
             )
 
-    return chosen.repartition(_TASKS, "supplier_id").mapInArrow(explain, from_arrow_schema(_RESULT))
-
-
-def _cutoff(bins: pd.DataFrame, count: str, wanted: float) -> float:
-    """A score low enough that more than `wanted` are at or above it."""
-    from_top = bins.groupby("floor")[count].sum().sort_index(ascending=False).cumsum()
-    return float(max(from_top.index[from_top > wanted], default=0.0))
+    spread = profiles.repartition(slow_tasks(profiles.sparkSession), "supplier_id")
+    return spread.mapInArrow(explain, from_arrow_schema(_RESULT))

@@ -19,8 +19,8 @@ _SUMS = [
     *("contracts", "money", "log_sum", "log_squares", "round", "repeated"),
     *("known_procedure", "direct", "in_procedure", "shared", "co_winners"),
 ]
-# The most windows that are worked on at once.
-_TASKS = 16
+# Windows go to tasks by their hash, so it takes spare tasks to keep them apart.
+_TASKS_PER_WINDOW = 3
 
 
 def supplier_profiles(contracts: DataFrame) -> DataFrame:
@@ -29,9 +29,8 @@ def supplier_profiles(contracts: DataFrame) -> DataFrame:
     windows = F.explode(F.sequence(F.col("year"), F.col("year") + WINDOW_YEARS - 1))
     pairs = pair_years(contracts).withColumn("window", windows).withColumn("buyer_id", F.xxhash64("buyer_id"))
     pairs = pairs.where(F.col("window").isin(years))
-    return (
-        pairs.repartition(_TASKS, "window").groupBy("window").applyInPandas(profiles_of_window, SUPPLIER_FEATURES.ddl)
-    )
+    windows_apart = pairs.repartition(_TASKS_PER_WINDOW * len(years), "window").groupBy("window")
+    return windows_apart.applyInPandas(profiles_of_window, SUPPLIER_FEATURES.ddl)
 
 
 def profiles_of_window(pair_years: pd.DataFrame) -> pd.DataFrame:

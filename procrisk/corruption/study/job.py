@@ -11,11 +11,12 @@ from procrisk.corruption import paper
 from procrisk.corruption.cases import judge
 from procrisk.corruption.dataset import Dataset
 from procrisk.corruption.detection import PAPER_UNSEEN, describe_detection
+from procrisk.corruption.ranking import dealings_in, scored_dealings, supplier_totals
 from procrisk.corruption.steps import log_run, write_metrics
 from procrisk.corruption.study import description, selection
 from procrisk.corruption.study.thresholds import confusion_matrix, roc_curve, threshold_sweep
 from procrisk.corruption.variables import VARIABLES, paper_variables
-from procrisk.ensembles.fitting import usable_features
+from procrisk.ensembles.fitting import features_named, known_somewhere
 from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import Ensemble, Feature
 from procrisk.ensembles.registry import Registry
@@ -87,7 +88,8 @@ class _Analysis:
     def run(self) -> Study:
         with stage("Describing the variables"):
             variables = self.job.keep(paper_variables(paper.in_paper_money(self.data)[0]))
-            features = paper.chosen_variables(usable_features(variables, VARIABLES), self.job.settings.variables)
+            usable = features_named(variables, known_somewhere(variables, VARIABLES))
+            features = paper.chosen_variables(usable, self.job.settings.variables)
             splits = {
                 name: self.job.keep(paper.with_paper_split(variables, self.data.labels, self.seed, unit))
                 for name, unit in ((_BY_CONTRACT, "contract_id"), (_BY_SUPPLIER, "supplier_id"))
@@ -105,7 +107,7 @@ class _Analysis:
         return self.result
 
     def _fit(self, samples: DataFrame, features: list[Feature]) -> Ensemble:
-        return paper.fit_hyper_forest(samples, features, self.recipe, self.forests, self.seed)
+        return paper.fit_hyper_forest(samples, features, self.recipe, self.seed)
 
     def _votes(self, rows: DataFrame, model: Ensemble) -> DataFrame:
         return self.job.keep(scored(rows.where(F.col("split") != "train"), model, ["contract_id", "split", LABEL]))
@@ -122,14 +124,15 @@ class _Analysis:
     def _compare(self, votes: Mapping[str, DataFrame]) -> None:
         thresholds = {name: paper.calibrated_threshold(rows) for name, rows in votes.items()}
         tests = {name: rows.where(F.col("split") == "test") for name, rows in votes.items()}
+        totals = self.job.keep(supplier_totals(dealings_in(self.data.to_score)))
         for name, test in tests.items():
-            scores = test.join(
-                self.data.contracts.select("contract_id", "supplier_id", "spending"), "contract_id", "inner"
-            )
+            scores = test.join(self.data.to_score, "contract_id", "inner")
             scores = scores.withColumn("flagged", F.col("risk_score") >= thresholds[name])
             if name == _BY_SUPPLIER:
                 scores = scores.withColumn("split", F.lit(PAPER_UNSEEN))
-            self.result.figures += judge(scores, self.data, self.recipe.learner, self.seed, with_subsets=False)
+            self.result.figures += judge(
+                scored_dealings(scores), totals, self.data, self.recipe.learner, self.seed, with_subsets=False
+            )
 
         sweeps = {name: threshold_sweep(test) for name, test in tests.items()}
         curves = {name: roc_curve(sweep) for name, sweep in sweeps.items()}
