@@ -14,6 +14,7 @@ from procrisk.corruption.dataset import LabelCounts, open_dataset, with_sanction
 from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import PAPER, Outputs
 from procrisk.corruption.paper import HyperForest
+from procrisk.corruption.profiles.explained import FOR_CONTRACTS
 from procrisk.corruption.ranking import (
     buyer_scores,
     scored_dealings,
@@ -30,6 +31,7 @@ from procrisk.evaluation.reliability import reliability
 from procrisk.lake.job import Job, stage, together
 from procrisk.lake.tables.records import METRICS
 from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_SCORES
+from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import broadcast_if_few
 
 
@@ -121,9 +123,10 @@ def write_scores(method: Method, registered: Registered, scores: Scores) -> None
         "model_version": F.lit(registered.version),
         "run_id": F.lit(job.run_id),
     }
+    for_contracts = scores.reasons and scores.reasons.where(FOR_CONTRACTS)
     with stage("Writing scores"):
         tables = (
-            (CONTRACT_SCORES, with_reasons(scores.contracts, scores.reasons, "year")),
+            (CONTRACT_SCORES, with_reasons(scores.contracts, for_contracts, "year")),
             (SUPPLIER_SCORES, with_reasons(scores.suppliers, scores.reasons, "riskiest_year")),
             (BUYER_SCORES, buyer_scores(scores.dealings)),
         )
@@ -137,8 +140,8 @@ def write_scores(method: Method, registered: Registered, scores: Scores) -> None
 
 
 def write_metrics(job: Job, figures: Sequence[Figure]) -> None:
-    rows = [(job.run_id, *figure) for figure in figures]
-    job.lake.append(METRICS, job.spark.createDataFrame(rows, METRICS.ddl).coalesce(1))
+    rows = [{"run_id": job.run_id, **figure._asdict()} for figure in figures]
+    job.lake.append(METRICS, literal_rows(job.spark, rows, METRICS.ddl))
 
 
 def _reliability_files(suppliers: DataFrame) -> dict[str, bytes]:

@@ -17,8 +17,8 @@ def paper_variables(contracts: DataFrame) -> DataFrame:
     """One row of variables per contract. What the input cannot support is null."""
     contracts = with_weeks(contracts)
     pairs = pair_totals(contracts)
-    rows = contracts.join(pairs, PAIR, "inner").join(buyer_maxima(pairs), ["buyer_id", "year"], "inner")
-    return with_risk_factors(rows).select(*CONTRACT_FEATURES.columns)
+    pairs = with_risk_factors(pairs.join(F.broadcast(buyer_maxima(pairs)), ["buyer_id", "year"], "inner"))
+    return contracts.join(pairs, PAIR, "inner").select(*CONTRACT_FEATURES.columns)
 
 
 def with_weeks(contracts: DataFrame) -> DataFrame:

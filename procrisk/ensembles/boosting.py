@@ -1,9 +1,14 @@
 """LightGBM members."""
 
+from typing import Any
+
 import lightgbm
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
+from procrisk.ensembles.forest import FEATURE_MASK
+from procrisk.ensembles.forest.stored import Forest, packed_tree, stored_forest
 from procrisk.ensembles.learners import Fitted, Matrix, Recipe, Sample, Vector
 
 # Small, slow-learning trees, since there are seldom more than a few hundred distinct positives.
@@ -28,12 +33,39 @@ def leaf_rows(sample_rows: int) -> int:
 class BoostedTrees:
     def __init__(self, fitted: Fitted) -> None:
         self._booster = lightgbm.Booster(model_str=bytes(fitted).decode())
+        self._forest = _as_forest(self._booster)
 
     def predict(self, x: Matrix) -> Vector:
-        return np.asarray(self._booster.predict(x, num_threads=1), dtype=np.float64)
+        """LightGBM itself, which is dozens of times slower, takes only what has a gap or a category."""
+        margins, is_for_lightgbm = np.zeros(len(x)), np.ones(len(x), bool)
+        if self._forest:
+            margins = self._forest.predict(x) * self._forest.trees
+            is_for_lightgbm = np.isnan(np.einsum("ij->i", x))
+        if is_for_lightgbm.any():
+            margins[is_for_lightgbm] = self._booster.predict(x[is_for_lightgbm], raw_score=True, num_threads=1)
+        return np.asarray(expit(margins))
 
     def vote(self, x: Matrix) -> NDArray[np.bool_]:
         return self.predict(x) > 0.5
+
+
+def _as_forest(booster: lightgbm.Booster) -> Forest | None:
+    """The same trees in the forests' format, which has no split on a category."""
+    model = booster.dump_model()
+    if len(model["feature_names"]) > FEATURE_MASK or any(each["values"] for each in model["feature_infos"].values()):
+        return None
+    trees = (_flattened(tree["tree_structure"], []) for tree in model["tree_info"])
+    return Forest(stored_forest([packed_tree(*map(np.array, zip(*nodes, strict=True))) for nodes in trees]))
+
+
+def _flattened(node: dict[str, Any], nodes: list[tuple[int, float, int]]) -> list[tuple[int, float, int]]:
+    """Add a subtree's nodes, as `packed_tree` takes them."""
+    place = len(nodes)
+    nodes.append((0, node.get("leaf_value", 0.0), -1))
+    if "split_feature" in node:
+        nodes[place] = node["split_feature"], node["threshold"], len(_flattened(node["left_child"], nodes))
+        _flattened(node["right_child"], nodes)
+    return nodes
 
 
 class Boosting:

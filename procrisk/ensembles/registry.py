@@ -29,7 +29,7 @@ _LOCAL_STORE = "mlflow.db"
 _LOCAL_ARTIFACTS = "mlflow-artifacts"
 _MODEL_PATH = "model"
 _ENSEMBLE_PATH = "ensemble"
-_PREDICTION_NEEDS = ("lightgbm", "numba", "numpy", "pandas", "pydantic", "PyYAML")
+_PREDICTION_NEEDS = ("lightgbm", "numba", "numpy", "pandas", "pydantic", "PyYAML", "scipy")
 _MAX_PARAMETER_LENGTH = 6000
 
 

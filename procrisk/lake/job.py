@@ -17,6 +17,7 @@ from procrisk.lake.location import Location
 from procrisk.lake.store import Lake
 from procrisk.lake.tables.records import RUNS
 from procrisk.settings import Settings
+from procrisk.spark.literals import literal_rows
 from procrisk.spark.session import get_session
 from procrisk.text import without_secrets
 from procrisk.version import VERSION
@@ -104,8 +105,8 @@ def _record(job: Job, error: Exception | None) -> None:
         "run_id": job.run_id,
         "job": job.name,
         "status": "failed" if error else "succeeded",
-        "started_at": job.started_at,
-        "finished_at": datetime.now(timezone.utc),
+        "started_at": job.started_at.isoformat(),
+        "finished_at": datetime.now(timezone.utc).isoformat(),
         "settings": json.dumps(job.recorded_settings(), ensure_ascii=False),
         "input_files": _scrubbed(job.input_files),
         "table_versions": {table: commit.version for table, commit in commits},
@@ -115,7 +116,7 @@ def _record(job: Job, error: Exception | None) -> None:
         "error": without_secrets(str(error))[:2000] if error else None,
         "procrisk_version": VERSION,
     }
-    job.lake.append(RUNS, job.spark.createDataFrame([tuple(row[name] for name in RUNS.columns)], RUNS.ddl).coalesce(1))
+    job.lake.append(RUNS, literal_rows(job.spark, [row], RUNS.ddl))
 
 
 def _scrubbed(value: object) -> object:

@@ -26,6 +26,8 @@ _DEFAULTS = {
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     # Joins of parts up to this size hash one side, in place of sorting both.
     "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold": "64m",
+    # The first level holds 65,536 groups, and most groupings here have many more.
+    "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     # Spark 4 otherwise calls the JVM several more times for each column expression.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
@@ -40,6 +42,11 @@ _LOCAL_DEFAULTS = {
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.broadcast.compress": "false",
     "spark.sql.ui.explainMode": "simple",
+    # Every sort and grouping, however small, starts by clearing a page. Spark would make them 64 MB.
+    "spark.buffer.pageSize": "2m",
+    # A query's generated code is compiled once, and not again for its tasks or for the next query.
+    "spark.sql.codegen.cache.maxEntries": "2000",
+    "spark.sql.artifact.isolation.enabled": "false",
 }
 _JAVA_OPTIONS = (
     "-XX:+UseParallelGC",
@@ -48,6 +55,10 @@ _JAVA_OPTIONS = (
     "-XX:Tier4InvocationThreshold=100000",
     "-XX:Tier4MinInvocationThreshold=12000",
     "-XX:Tier4CompileThreshold=300000",
+    "-XX:MaxInlineLevel=9",
+    "-XX:FreqInlineSize=150",
+    "-XX:InlineSmallCode=1000",
+    "-XX:LoopOptsCount=5",
 )
 
 

@@ -1,7 +1,9 @@
 """What every learner must do."""
 
+from dataclasses import replace
 from typing import get_args
 
+import lightgbm
 import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
@@ -9,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from procrisk.ensembles.forest.growing import grow_trees
-from procrisk.ensembles.forest.learner import Forest, stored_forest
+from procrisk.ensembles.forest.stored import Forest, stored_forest
 from procrisk.ensembles.learners import Recipe, Sample, learner_named
 from procrisk.settings import LearnerName
 
@@ -57,8 +59,19 @@ def test_weights_count(name):
     assert member(name, heavy).predict(plain.x).mean() > member(name, plain).predict(plain.x).mean() + 0.05
 
 
-def test_stored_extra_trees_predict_what_scikit_learn_does():
-    training, x = sample(500, 1, missing=0), sample(2000, 2, missing=0).x
+@pytest.mark.parametrize("categorical", [[], [2]])
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_boosted_trees_predict_what_lightgbm_does(categorical, missing):
+    training, x = replace(sample(500, 1, missing), categorical=categorical), sample(2000, 2).x
+    learner = learner_named("lightgbm")
+    fitted = learner.fit(training, Recipe("lightgbm", 30), 7)
+    theirs = lightgbm.Booster(model_str=fitted.decode())
+    np.testing.assert_allclose(learner.load(fitted).predict(x), theirs.predict(x), atol=1e-6)
+
+
+@pytest.mark.parametrize("rows", [50, 2000], ids=["swept", "walked"])
+def test_stored_extra_trees_predict_what_scikit_learn_does(rows):
+    training, x = sample(rows, 1, missing=0), sample(2000, 2, missing=0).x
     learner = learner_named("extra_trees")
     ours = learner.load(learner.fit(training, Recipe("extra_trees", 30, unpruned=True), 7))
     theirs = ExtraTreesClassifier(30, random_state=7).fit(training.x, training.y, training.weight)

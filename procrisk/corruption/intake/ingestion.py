@@ -57,8 +57,10 @@ def prepare(job: Job) -> Intake:
     settings, intake = job.settings, Intake()
     with stage("Reading"):
         corrections = _read_corrections(job, intake) if settings.corrections else stored_corrections(job)
-        sanctions = _read_sanctions(job, intake) if settings.sanctions else job.lake.find(SANCTIONS.name)
-        contracts = _read_contracts(job, intake, corrections) if settings.contracts else None
+        contracts, sanctions = together(
+            lambda: _read_contracts(job, intake, corrections) if settings.contracts else None,
+            lambda: _read_sanctions(job, intake) if settings.sanctions else job.lake.find(SANCTIONS.name),
+        )
     with stage("Resolving suppliers and matching them to the lists"):
         if contracts is not None:
             intake.resolved, aliases = resolve(job, contracts, corrections, job.lake.pinned(SUPPLIER_ALIASES))

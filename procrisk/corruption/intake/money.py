@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
+import pandas as pd
 from currency_converter import CurrencyConverter
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -54,7 +55,8 @@ def with_spending(contracts: DataFrame, currency: str | None) -> DataFrame:
     if not needed:
         return priced.withColumn("spending", F.col("amount"))
     rates = contracts.sparkSession.createDataFrame(
-        _rates(map(tuple, needed), currency), "paid_in string, rate_day date, rate double"
+        pd.DataFrame(_rates(map(tuple, needed), currency), columns=["paid_in", "rate_day", "rate"]),
+        "paid_in string, rate_day date, rate double",
     )
     spending = F.when(is_foreign, F.round(F.col("amount") * F.col("rate"), 2)).otherwise(F.col("amount"))
     return priced.join(F.broadcast(rates), ["paid_in", "rate_day"], "left").withColumn("spending", spending)

@@ -13,11 +13,14 @@ from procrisk.ensembles.model import FOLD, Ensemble
 from procrisk.ensembles.shipping import parcel_of
 from procrisk.spark.plans import slow_tasks
 
+# Whether a profile's contracts are near enough to the top to repeat its long reasons.
+FOR_CONTRACTS = "for_contracts"
 _EXPLAINED_SHARE = 0.1
 _RESULT = pa.schema(
     [
         ("supplier_id", pa.string()),
         ("year", pa.int32()),
+        (FOR_CONTRACTS, pa.bool_()),
         ("reasons", pa.string()),
         ("contributions", pa.map_(pa.string(), pa.float64())),
     ]
@@ -28,13 +31,14 @@ def top_profiles(units: DataFrame, suppliers: DataFrame, review_budget: float) -
     """The profiles behind the top tenth of suppliers or of any year's contracts, and behind all flagged ones."""
     is_top = F.col("ahead") <= max(_EXPLAINED_SHARE, review_budget) * F.col("in_year")
     [[lowest]] = units.where(is_top).agg(F.min("risk_score")).collect()
-    behind_contracts = units.where(F.col("risk_score") >= lowest).select("supplier_id", "year", FOLD)
     top = suppliers.where(F.col("risk_rank") - 1 <= _EXPLAINED_SHARE * suppliers.count())
-    return behind_contracts.union(top.select("supplier_id", "riskiest_year", FOLD)).distinct()
+    chosen = units.where(F.col("risk_score") >= lowest).select("supplier_id", "year", FOLD, "risk_score")
+    chosen = chosen.union(top.select("supplier_id", "riskiest_year", FOLD, "risk_score")).distinct()
+    return chosen.withColumn(FOR_CONTRACTS, F.col("risk_score") >= lowest)
 
 
 def explained(profiles: DataFrame, model: Ensemble) -> DataFrame:
-    """`reasons` and `contributions` for each profile, which must have its `fold`."""
+    """`reasons` and `contributions` for each profile, as `top_profiles` marks it."""
     parcel = parcel_of(replace(model, trained_on={}), profiles.sparkSession)
 
     def explain(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -42,7 +46,7 @@ def explained(profiles: DataFrame, model: Ensemble) -> DataFrame:
             reasons, contributions = zip(*explain_profiles(parcel.open(), batch.to_pandas()), strict=True)
             maps = pa.array([list(each.items()) for each in contributions], _RESULT.field("contributions").type)
             yield pa.RecordBatch.from_arrays(
-                [batch["supplier_id"], batch["year"], pa.array(reasons), maps], schema=_RESULT
+                [batch["supplier_id"], batch["year"], batch[FOR_CONTRACTS], pa.array(reasons), maps], schema=_RESULT
             )
 
     spread = profiles.repartition(slow_tasks(profiles.sparkSession), "supplier_id")
