@@ -53,7 +53,10 @@ def main(folder: str, output: str) -> None:
 
     per_forest = {}
     for library in filter(find_spec, ("sklearn", "sklearnex")):
-        forest = import_module(f"{library}.ensemble").RandomForestClassifier(TREES, n_jobs=-1, random_state=0)
+        classifier = import_module(f"{library}.ensemble").RandomForestClassifier
+        # What only the first forest pays must not be scaled up.
+        classifier(2, n_jobs=-1).fit(x[sample], y[sample]).predict(x)
+        forest = classifier(TREES, n_jobs=-1, random_state=0)
         start = time.monotonic()
         votes = forest.fit(x[sample], y[sample]).predict(x)
         per_forest[library] = time.monotonic() - start

@@ -1,13 +1,11 @@
 """Peer (b): plain Spark, with windows and SynapseML LightGBM members one after another, cross-fitted by supplier.
 
 Usage: peer_plain_spark.py SIMULATED_FOLDER OUTPUT_FOLDER, in the synapseml environment. It has as many members, trees
-and rows per member as procrisk's LightGBM. It times one fold's members, and prints the total for all as JSON.
-It resolves no parties, and gives no reasons or intervals.
+and rows per member as procrisk's LightGBM. It resolves no parties, and gives no reasons or intervals.
 """
 
-import json
 import sys
-import time
+from functools import reduce
 
 from pyspark.ml.feature import VectorAssembler
 from pyspark.ml.functions import vector_to_array
@@ -18,7 +16,8 @@ from synapse.ml.lightgbm import LightGBMClassifier
 from procrisk import Settings
 from procrisk.spark.session import get_session
 
-FOLDS, MEMBERS_PER_FOLD, TREES, LEAVES, MEMBER_ROWS = 5, 10, 150, 8, 10_000
+# At 1.54 million contracts, procrisk's members have about 8,500 rows.
+FOLDS, MEMBERS_PER_FOLD, TREES, LEAVES, MEMBER_ROWS = 5, 10, 150, 8, 8_500
 CATEGORIES = (
     "Orden de gobierno",
     "Carácter del procedimiento",
@@ -58,8 +57,23 @@ def with_variables(raw: DataFrame) -> DataFrame:
     )
 
 
+def scored_fold(rows: DataFrame, fold: int) -> DataFrame:
+    others, scores = (
+        rows.where(F.col("fold") != fold),
+        rows.where(F.col("fold") == fold).withColumn("score", F.lit(0.0)),
+    )
+    counts = dict(map(tuple, others.groupBy("label").count().collect()))
+    per_class = min(counts[1], MEMBER_ROWS / 2)
+    for member in range(MEMBERS_PER_FOLD):
+        sample = others.sampleBy("label", {label: per_class / counts[label] for label in (0, 1)}, member).cache()
+        model = LightGBMClassifier(numIterations=TREES, numLeaves=LEAVES, rawPredictionCol="").fit(sample)
+        voted = model.setPredictionCol("").transform(scores)
+        total = F.col("score") + vector_to_array(F.col("probability"))[1]
+        scores = voted.withColumn("score", total).drop("probability")
+    return scores.drop("features")
+
+
 def main(folder: str, output: str) -> None:
-    start = time.monotonic()
     spark = get_session(Settings())
     raw, listed = (
         spark.read.csv(f"{folder}/{name}", header=True, encoding="ISO-8859-1", multiLine=True, escape='"')
@@ -75,34 +89,11 @@ def main(folder: str, output: str) -> None:
         spark.read.format("delta").load(f"{output}/features")
     )
     rows = rows.select("id", "year", "buyer", "supplier", "spending", "label", "fold", "features").cache()
-    counts = dict(map(tuple, rows.where("fold != 0").groupBy("label").count().collect()))
-    once = time.monotonic() - start
-
-    start = time.monotonic()
-    per_class = min(counts[1], MEMBER_ROWS / 2)
-    scores = rows.where("fold = 0").withColumn("score", F.lit(0.0))
-    seconds_per_member: list[float] = []
-    for member in range(MEMBERS_PER_FOLD):
-        sample = rows.where("fold != 0").sampleBy(
-            "label", {label: per_class / counts[label] for label in (0, 1)}, member
-        )
-        model = LightGBMClassifier(numIterations=TREES, numLeaves=LEAVES, rawPredictionCol="").fit(sample.cache())
-        voted = model.setPredictionCol("").transform(scores)
-        scores = voted.withColumn("score", F.col("score") + vector_to_array(F.col("probability"))[1]).drop(
-            "probability"
-        )
-        seconds_per_member.append(time.monotonic() - start - sum(seconds_per_member))
-    # The first member also pays for loading the library, once.
-    once += seconds_per_member[0] - seconds_per_member[1]
-    scores.drop("features").write.format("delta").partitionBy("year").save(f"{output}/contract_scores")
-    per_fold = time.monotonic() - start - (seconds_per_member[0] - seconds_per_member[1])
-
-    start = time.monotonic()
+    scores = reduce(DataFrame.union, (scored_fold(rows, fold) for fold in range(FOLDS)))
+    scores.write.format("delta").partitionBy("year").save(f"{output}/contract_scores")
     written = spark.read.format("delta").load(f"{output}/contract_scores")
     for party in ("supplier", "buyer"):
         written.groupBy(party).agg(F.max("score").alias("score")).write.format("delta").save(f"{output}/{party}_scores")
-    once += time.monotonic() - start
-    print(json.dumps({"seconds": once + FOLDS * per_fold, "method": f"1 of {FOLDS} folds timed"}))
 
 
 if __name__ == "__main__":

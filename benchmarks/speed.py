@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 import procrisk
+from benchmarks.events import logging_to, work_in
 from benchmarks.timing import Timing, timed
 from benchmarks.votes import agreement
 from procrisk.reports.tabular import as_table
@@ -30,6 +31,7 @@ _CASES = ("demo", "10k", "real", "1.54M", "lightgbm", "skewed", "paper", "peer (
 class Benchmark:
     def __init__(self, scratch: Path, real: list[str] | None, data: Path | None) -> None:
         self.scratch, self.lake, self.real, self.data = scratch, scratch / "lake", real, data or scratch
+        self.remarks: list[str] = []
 
     def measure(self, case: str) -> Timing:
         shutil.rmtree(self.lake, ignore_errors=True)
@@ -42,9 +44,14 @@ class Benchmark:
             return self._peer(case, folder)
         contracts = self._skewed(folder) if case == "skewed" else folder / "contracts"
         options = {"lightgbm": ["--set", "learner=lightgbm"], "paper": ["--preset", "paper"]}.get(case, [])
-        timing = self._run(contracts, folder / "sanctions", options=options)
+        # The log costs a few percent, so the cases that are compared with peers go without.
+        is_logged = case in ("10k", "skewed")
+        events = Path(tempfile.mkdtemp(dir=self.scratch))
+        timing = self._run(contracts, folder / "sanctions", options=options + logging_to(events) * is_logged)
+        if is_logged:
+            self.remarks.append(f"{case}: {work_in(events, self.lake)}")
         if case == "paper":
-            print("Votes that differ from a full evaluation: {:,} of {:,}".format(*agreement(self.lake)))
+            self.remarks.append("Votes that differ from a full evaluation: {:,} of {:,}".format(*agreement(self.lake)))
         return timing
 
     def _run(self, *inputs: Path, options: list[str] | None = None) -> Timing:
@@ -53,14 +60,13 @@ class Benchmark:
         return timed([*command, "--contracts", contracts, "--sanctions", sanctions])
 
     def _peer(self, case: str, folder: Path) -> Timing:
-        python, script = (
-            (Path(sys.executable), "peer_one_machine.py")
-            if case == "peer (a)"
-            else (_HERE.parent / ".venv-synapseml/bin/python", "peer_plain_spark.py")
-        )
-        timing = timed([python, _HERE / script, folder, self.lake])
+        if case == "peer (b)":
+            return timed(
+                [_HERE.parent / ".venv-synapseml/bin/python", _HERE / "peer_plain_spark.py", folder, self.lake]
+            )
+        timing = timed([sys.executable, _HERE / "peer_one_machine.py", folder, self.lake])
         result = json.loads(next(line for line in timing.output.splitlines() if line.startswith('{"seconds"')))
-        print(f"{case} is scaled up: {result['method']}, in {timing.seconds:.0f} s")
+        self.remarks.append(f"{case} is scaled up: {result['method']}, in {timing.seconds:.0f} s")
         return replace(timing, seconds=result["seconds"])
 
     def _simulated(self, rows: int) -> Path:
@@ -102,7 +108,7 @@ def main() -> None:
         ("Python driver, GB", "driver_gb"),
     ):
         rows.append([title, *(round(getattr(timing, field), 1) for timing in timings.values())])
-    print(as_table(["", *timings], rows))
+    print(as_table(["", *timings], rows), *benchmark.remarks, sep="\n")
     for slower, faster in _RATIOS:
         if {slower, faster} <= timings.keys():
             print(f"{slower} / {faster}: {timings[slower].seconds / timings[faster].seconds:.1f}")

@@ -15,18 +15,14 @@ _PARTIES = ("buyer_id", "buyer_name", "supplier_id", "supplier_name", "is_person
 def with_standing(units: DataFrame) -> DataFrame:
     """Add how many of the year's contracts score higher (`ahead`), the same (`tied`), and anything (`in_year`).
 
-    A unit is a set of `contracts` with one score. There are far fewer units to sort than contracts.
+    A unit is a set of `contracts` with one score, so the default method has far fewer units to sort than contracts.
     """
-    queue = Window.partitionBy("year").orderBy(F.desc("risk_score"))
-    down_to_here, of_tie, in_year = (
-        F.sum("contracts").over(queue.rangeBetween(*frame))
-        for frame in (
-            (Window.unboundedPreceding, Window.currentRow),
-            (Window.currentRow, Window.currentRow),
-            (Window.unboundedPreceding, Window.unboundedFollowing),
-        )
+    year = Window.partitionBy("year")
+    down_to_here, tied, in_year = (
+        F.sum("contracts").over(window)
+        for window in (year.orderBy(F.desc("risk_score")), Window.partitionBy("year", "risk_score"), year)
     )
-    return units.withColumns({"ahead": down_to_here - of_tie, "tied": of_tie, "in_year": in_year}).drop("contracts")
+    return units.withColumns({"ahead": down_to_here - tied, "tied": tied, "in_year": in_year})
 
 
 def with_bands(

@@ -34,6 +34,8 @@ from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_
 from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import broadcast_if_few
 
+_ROWS_THAT_A_REASON_WEIGHS = 8
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -83,7 +85,10 @@ def score_contracts(method: Method, model: Ensemble, units: DataFrame, explained
 
     def explain() -> DataFrame | None:
         reasons = method.reasons(model, units, suppliers) if explained else None
-        return None if reasons is None else broadcast_if_few(reasons, job.keep(reasons).count())
+        if reasons is None:
+            return None
+        reasons = job.keep(reasons)
+        return broadcast_if_few(reasons, _ROWS_THAT_A_REASON_WEIGHS * reasons.count())
 
     with stage("Evaluating and explaining" if explained else "Evaluating"), ThreadPoolExecutor(1) as pool:
         reasons = pool.submit(explain)

@@ -23,6 +23,7 @@ PARAMETERS = {
     "force_col_wise": True,
     "verbosity": -1,
 }
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def leaf_rows(sample_rows: int) -> int:
@@ -36,11 +37,14 @@ class BoostedTrees:
         self._forest = _as_forest(self._booster)
 
     def predict(self, x: Matrix) -> Vector:
-        """LightGBM itself, which is dozens of times slower, takes only what has a gap or a category."""
+        """LightGBM itself, which is many times slower, takes only what has a gap or a category.
+
+        That is chosen by row, since the two differ in their last digits, and batches must not change a score.
+        """
         margins, is_for_lightgbm = np.zeros(len(x)), np.ones(len(x), bool)
         if self._forest:
             margins = self._forest.predict(x) * self._forest.trees
-            is_for_lightgbm = np.isnan(np.einsum("ij->i", x))
+            is_for_lightgbm = ~np.isfinite(np.einsum("ij->i", x))
         if is_for_lightgbm.any():
             margins[is_for_lightgbm] = self._booster.predict(x[is_for_lightgbm], raw_score=True, num_threads=1)
         return np.asarray(expit(margins))
@@ -63,7 +67,12 @@ def _flattened(node: dict[str, Any], nodes: list[tuple[int, float, int]]) -> lis
     place = len(nodes)
     nodes.append((0, node.get("leaf_value", 0.0), -1))
     if "split_feature" in node:
-        nodes[place] = node["split_feature"], node["threshold"], len(_flattened(node["left_child"], nodes))
+        # A split that only sets gaps apart has a threshold of 1e300.
+        nodes[place] = (
+            node["split_feature"],
+            min(node["threshold"], _LARGEST),
+            len(_flattened(node["left_child"], nodes)),
+        )
         _flattened(node["right_child"], nodes)
     return nodes
 

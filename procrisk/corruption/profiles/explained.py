@@ -16,6 +16,7 @@ from procrisk.spark.plans import slow_tasks
 # Whether a profile's contracts are near enough to the top to repeat its long reasons.
 FOR_CONTRACTS = "for_contracts"
 _EXPLAINED_SHARE = 0.1
+_SCORE_BINS = 2_000
 _RESULT = pa.schema(
     [
         ("supplier_id", pa.string()),
@@ -28,13 +29,16 @@ _RESULT = pa.schema(
 
 
 def top_profiles(units: DataFrame, suppliers: DataFrame, review_budget: float) -> DataFrame:
-    """The profiles behind the top tenth of suppliers or of any year's contracts, and behind all flagged ones."""
-    is_top = F.col("ahead") <= max(_EXPLAINED_SHARE, review_budget) * F.col("in_year")
-    [[lowest]] = units.where(is_top).agg(F.min("risk_score")).collect()
-    top = suppliers.where(F.col("risk_rank") - 1 <= _EXPLAINED_SHARE * suppliers.count())
-    chosen = units.where(F.col("risk_score") >= lowest).select("supplier_id", "year", FOLD, "risk_score")
-    chosen = chosen.union(top.select("supplier_id", "riskiest_year", FOLD, "risk_score")).distinct()
-    return chosen.withColumn(FOR_CONTRACTS, F.col("risk_score") >= lowest)
+    """The profiles behind the top tenth of suppliers, of all contracts and of each year's, and all flagged ones."""
+    score_bin = F.floor(F.col("risk_score") * _SCORE_BINS) / _SCORE_BINS
+    [[lowest]] = units.agg(F.percentile(score_bin, 1 - _EXPLAINED_SHARE, F.col("contracts"))).collect()
+    is_top_of_year = F.col("ahead") <= max(_EXPLAINED_SHARE, review_budget) * F.col("in_year")
+    behind_contracts = units.where(is_top_of_year | (F.col("risk_score") >= lowest))
+    behind_suppliers = suppliers.where(F.col("risk_rank") - 1 <= _EXPLAINED_SHARE * suppliers.count())
+    chosen = behind_contracts.select("supplier_id", "year", FOLD, F.lit(True).alias(FOR_CONTRACTS)).union(
+        behind_suppliers.select("supplier_id", "riskiest_year", FOLD, F.lit(False))
+    )
+    return chosen.groupBy("supplier_id", "year", FOLD).agg(F.max(FOR_CONTRACTS).alias(FOR_CONTRACTS))
 
 
 def explained(profiles: DataFrame, model: Ensemble) -> DataFrame:

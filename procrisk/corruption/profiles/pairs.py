@@ -37,7 +37,7 @@ def pair_years(contracts: DataFrame) -> DataFrame:
 
 
 def _repeated_amounts(contracts: DataFrame) -> DataFrame:
-    amounts = contracts.select(*PAIR, "spending").repartition(*PAIR).groupBy(*PAIR, "spending").count()
+    amounts = contracts.groupBy(*PAIR, "spending").count()
     return amounts.where(F.col("count") > 1).groupBy(*PAIR).agg(F.sum("count").alias("repeated"))
 
 
