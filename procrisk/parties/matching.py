@@ -141,8 +141,14 @@ def _sorted_words(name: str) -> str:
 
 
 def _blocks_of(key: str, length: int) -> tuple[Block, ...]:
-    """Where a name of that length looks for this key. One slip leaves its first half or its last as it was."""
+    """Where a name of that length looks for this key.
+
+    One slip leaves two of its thirds as they were. Two are found if they leave a half, and only in a long name.
+    """
     if length < _SHORTEST_FOR_ONE_SLIP or key.startswith(PERSON):
         return ()
-    half = (length - 1) // 2
-    return (length, key[:half], ""), (length, "", key[-half:])
+    if length >= _SHORTEST_FOR_TWO_SLIPS:
+        half = (length - 1) // 2
+        return (length, key[:half], ""), (length, "", key[-half:])
+    third = (length - 1) // 3
+    return (length, key[: 2 * third], ""), (length, key[:third], key[-third:]), (length, "", key[-2 * third :])

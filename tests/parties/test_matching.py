@@ -76,3 +76,14 @@ def test_corrections_override_matches_and_near_misses():
     assert bases([entry(tax_id="T1")], tax_id="T1", corrections=[Correction("reject", "T1", "T1")]) == []
     assert bases([entry(), entry(list="SFP")], corrections=[Correction("reject", FIRM, None)]) == []
     assert bases([entry()], corrections=[Correction("reject", FIRM, OTHER_FIRM)]) == ["name"]
+
+
+@pytest.mark.parametrize("length", [11, 12, 13, 24, 25, 26])
+def test_one_slip_anywhere_in_a_name_is_a_near_miss(length):
+    name = "BCDFGHJKLMNPQRSTVWXYZ12345"[:length]
+    slips = [
+        name[:place] + letter + name[place + skip :]
+        for place in range(length)
+        for letter, skip in (("A", 0), ("A", 1), ("", 1))
+    ]
+    assert [bases([entry(f"{name} SA")], f"{slip} SA") for slip in slips] == [["similar_name"]] * len(slips)
