@@ -24,8 +24,25 @@ _RATIOS = [
     ("peer (b)", "1.54M"),
     ("peer (b)", "lightgbm"),
     ("15.4M", "1.54M"),
+    ("update", "1.54M"),
 ]
-_CASES = ("demo", "10k", "real", "1.54M", "lightgbm", "skewed", "paper", "peer (a)", "peer (b)", "15.4M")
+# 1% more contracts in the last year, in one command or in two. Each starts from the lake of the case 1.54M.
+_INCREMENTS = ("update", "ingest", "score")
+_CASES = (
+    "demo",
+    "10k",
+    "real",
+    "1.54M",
+    "update",
+    "ingest",
+    "score",
+    "lightgbm",
+    "skewed",
+    "paper",
+    "peer (a)",
+    "peer (b)",
+    "15.4M",
+)
 
 
 class Benchmark:
@@ -34,6 +51,8 @@ class Benchmark:
         self.remarks: list[str] = []
 
     def measure(self, case: str) -> Timing:
+        if case in _INCREMENTS:
+            return self._increment(case)
         shutil.rmtree(self.lake, ignore_errors=True)
         if case == "demo":
             return timed([sys.executable, "-m", "procrisk", "demo", "--lake", self.lake])
@@ -58,6 +77,18 @@ class Benchmark:
         contracts, sanctions = inputs
         command: list[str | Path] = [sys.executable, "-m", "procrisk", "run", "--lake", self.lake, *(options or [])]
         return timed([*command, "--contracts", contracts, "--sanctions", sanctions])
+
+    def _increment(self, case: str) -> Timing:
+        lake, new = self.scratch / ("one" if case == "update" else "two"), self.scratch / "new.csv"
+        if not lake.exists():
+            shutil.copytree(self.lake, lake)
+        if not new.exists():
+            last_year = max((self._simulated(PAPER_ROWS) / "contracts").iterdir())
+            rows = pd.read_csv(last_year, dtype=str, encoding="cp1252").sample(PAPER_ROWS // 100, random_state=0)
+            rows[["Código del contrato", "Número del procedimiento"]] += "-new"
+            rows.to_csv(new, index=False, encoding="cp1252")
+        options = [f"--contracts={new}"] * (case != "score") + ["--recent-years=1"] * (case != "ingest")
+        return timed([sys.executable, "-m", "procrisk", case, "--lake", lake, *options])
 
     def _peer(self, case: str, folder: Path) -> Timing:
         if case == "peer (b)":
@@ -111,7 +142,7 @@ def main() -> None:
     print(as_table(["", *timings], rows), *benchmark.remarks, sep="\n")
     for slower, faster in _RATIOS:
         if {slower, faster} <= timings.keys():
-            print(f"{slower} / {faster}: {timings[slower].seconds / timings[faster].seconds:.1f}")
+            print(f"{slower} / {faster}: {timings[slower].seconds / timings[faster].seconds:.2f}")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,13 @@ from procrisk.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from procrisk.corruption.explain import explain
-    from procrisk.corruption.jobs import demo, features, ingest, run, score, train
+    from procrisk.corruption.jobs import demo, features, ingest, rollback, run, score, train, update
+    from procrisk.corruption.review.job import export
     from procrisk.corruption.simulation.files import simulate
     from procrisk.corruption.study.job import study
     from procrisk.lake.query import sql
     from procrisk.settings import Settings, load_settings
+    from procrisk.upkeep import maintain
 
 __all__ = [
     "ProcriskError",
@@ -20,23 +22,31 @@ __all__ = [
     "__version__",
     "demo",
     "explain",
+    "export",
     "features",
     "ingest",
     "load_settings",
+    "maintain",
+    "rollback",
     "run",
     "score",
     "simulate",
     "sql",
     "study",
     "train",
+    "update",
 ]
 
 # Imported on first use, so that `--help` and Spark's workers do not pay for every library.
 _HOMES = {
-    **dict.fromkeys(("demo", "features", "ingest", "run", "score", "train"), "procrisk.corruption.jobs"),
+    **dict.fromkeys(
+        ("demo", "features", "ingest", "rollback", "run", "score", "train", "update"), "procrisk.corruption.jobs"
+    ),
     **dict.fromkeys(("Settings", "load_settings"), "procrisk.settings"),
     "simulate": "procrisk.corruption.simulation.files",
     "explain": "procrisk.corruption.explain",
+    "export": "procrisk.corruption.review.job",
+    "maintain": "procrisk.upkeep",
     "study": "procrisk.corruption.study.job",
     "sql": "procrisk.lake.query",
 }

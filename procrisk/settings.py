@@ -58,6 +58,8 @@ class Settings(Strict):
     contracts: PathList = []
     sanctions: PathList = []
     corrections: PathList = []
+    replaces: PathList = []
+    remove: PathList = []
     lake: Location = None
     # pydantic reserves the attribute `schema`.
     catalog_schema: str | None = Field(None, alias="schema")
@@ -68,7 +70,10 @@ class Settings(Strict):
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     currency: str | None = Field(None, pattern=r"^[A-Za-z]{3}$")
-    buyer_level: Literal["institution", "purchasing_unit"] = "institution"
+    buyer_level: Literal["institution", "purchasing_unit"] | None = None
+    max_rejected_share: float = Field(0.1, ge=0, le=1)
+    keep_older_lists: bool = False
+    max_lost_share: float = Field(0.1, ge=0, le=1)
 
     preset: Literal["default", "paper"] = "default"
     as_of: date | None = None
@@ -80,6 +85,11 @@ class Settings(Strict):
     folds: int = Field(5, ge=2, le=20)
     seed: int = Field(0, ge=0, lt=2**31)
     review_budget: float = Field(0.01, gt=0, le=1)
+    recent_years: int | None = Field(None, ge=1)
+
+    abandon_after_minutes: float = Field(15, ge=0)
+    # Delta refuses less, since a running query may still need the files.
+    keep_days: int = Field(7, ge=7)
 
     mlflow: MlflowSettings = MlflowSettings()
     spark: dict[str, str | bool] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 _ACCENTS = range(0x300, 0x370)
 _GARBLED = re.compile("[ÃÂ]|â€")
-_URI_SECRETS = re.compile(r"(?<=://)[^/\s]*@|\?\S*=\S*")
+_URI_SECRETS = re.compile(r"(?<=://)(?:[^/\s]*|[^/\s:]*:[^\s@]*)@|\?\S*=\S*")
 
 
 class _Folding(dict[int, str]):

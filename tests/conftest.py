@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import procrisk
@@ -18,10 +19,13 @@ def pytest_itemcollected(item):
 
 
 @pytest.fixture(scope="session")
-def spark():
+def spark(tmp_path_factory):
     from procrisk.spark.session import get_session
 
-    return get_session(procrisk.Settings(spark={"master": "local[2]", "sql.shuffle.partitions": "2"}))
+    options = {"master": "local[2]", "sql.shuffle.partitions": "2"}
+    return get_session(
+        procrisk.Settings(spark={**options, "sql.warehouse.dir": str(tmp_path_factory.mktemp("tables"))})
+    )
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +50,17 @@ def finished_run(spark, simulated, tmp_path_factory):
 @pytest.fixture
 def lake_copy(finished_run, tmp_path):
     return shutil.copytree(finished_run[0], tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def new_contracts(simulated, tmp_path_factory):
+    """A file with 1% more contracts, in the last year: some of known suppliers, and some of new ones."""
+    rows = pd.read_csv(max(simulated.contracts.iterdir()), dtype=str, encoding="cp1252")
+    rows = rows.sample(60, random_state=0).reset_index(drop=True)
+    rows["Código del contrato"] += "-new"
+    rows.loc[:9, "Proveedor o contratista"], rows.loc[:9, "RFC"] = [f"NUEVA FICTICIA {n} SA" for n in range(10)], None
+    rows.to_csv(file := tmp_path_factory.mktemp("new") / "new.csv", index=False)
+    return file
 
 
 @pytest.fixture(scope="session")

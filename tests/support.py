@@ -10,6 +10,11 @@ from procrisk import Settings
 
 ROOT = Path(__file__).parents[1]
 FAST = Settings(trees=25, members=2)
+SCORES = ("contract_scores", "supplier_scores", "buyer_scores")
+DATA = (
+    *("contracts", "sanctions", "rejected_rows", "sources", "data_quality", "supplier_aliases", "sanction_matches"),
+    *("near_misses", "contract_features", "supplier_features", *SCORES),
+)
 
 
 def table(lake, name):
@@ -19,13 +24,28 @@ def table(lake, name):
 
 
 def versions(lake):
-    return {log.parent.name: DeltaTable(log.parent).version() for log in lake.glob("*/_delta_log")}
+    """Of every table but `runs`, to which even a job that changes nothing adds a row."""
+    folders = (log.parent for log in lake.glob("*/_delta_log") if log.parent.name != "runs")
+    return {folder.name: DeltaTable(folder).version() for folder in folders}
 
 
-def assert_same_scores(lake, other):
-    for name in ("contract_scores", "supplier_scores", "buyer_scores"):
-        ours, theirs = (table(each, name).drop(columns=["run_id", "model_version"]) for each in (lake, other))
-        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+def assert_same_scores(lake, other, names=SCORES):
+    """Apart from what names a run or a model."""
+    for name in names:
+        ours, theirs = (_comparable(table(each, name)) for each in (lake, other))
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=name)
+
+
+def _comparable(rows):
+    rows = rows.drop(columns=["run_id", "model_version", "added_by", "removed_by"], errors="ignore")
+    return rows.iloc[rows.astype(str).agg("|".join, axis=1).argsort() if len(rows) else []].reset_index(drop=True)
+
+
+def aliases(lake):
+    import mlflow
+
+    uri = f"sqlite:///{lake}/mlflow.db"
+    return {model.name: model.aliases for model in mlflow.MlflowClient(uri, uri).search_registered_models()}
 
 
 def read(make_reader, content, name="file.csv", **settings):

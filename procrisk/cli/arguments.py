@@ -5,13 +5,18 @@ from argparse import ArgumentParser
 from procrisk.version import VERSION
 
 _PATHS = "files, folders, globs or cluster URIs"
+_OF_THE_LAKES_FILES = {
+    "--replaces": "files in the lake that the given ones are newer snapshots of: paths, folders, globs or bare names",
+    "--remove": "files whose rows are to leave the lake",
+}
 _JOBS = {
     "demo": "run the main job on simulated data (default lake: demo-lake)",
     "run": "read contracts and sanction lists, train a model, and write the scores",
-    "ingest": "step 1 of run: read contracts, sanction lists or both, in place of those in the lake",
+    "ingest": "step 1 of run: add new files of contracts or lists to the lake, and replace corrected ones",
     "features": "step 2 of run: compute the features of contracts and suppliers",
     "train": "step 3 of run: train, evaluate and register a model",
     "score": "step 4 of run: score the contracts with the registered model",
+    "update": "ingest and score as one job, for a nightly schedule",
 }
 
 
@@ -35,16 +40,32 @@ def build_parser() -> ArgumentParser:
 
     for name, summary in _JOBS.items():
         job = add(name, summary)
-        if name in ("run", "ingest"):
+        if name in ("run", "ingest", "update"):
             job.add_argument("--contracts", metavar="PATH", nargs="+", action="extend", help=_PATHS)
             job.add_argument("--sanctions", metavar="PATH", nargs="+", action="extend", help=_PATHS)
             job.add_argument(
                 "--corrections", metavar="PATH", nargs="+", action="extend", help="your decisions on who is who"
             )
+            for option, meaning in _OF_THE_LAKES_FILES.items():
+                job.add_argument(option, metavar="SOURCE", nargs="+", action="extend", help=meaning)
+        if name in ("score", "update"):
+            job.add_argument("--recent-years", metavar="N", help="write the contract scores of the last N years only")
         job.add_argument("--as-of", metavar="DATE", help="backtest: use only what was known on this date (YYYY-MM-DD)")
         job.add_argument(
             "--preset", choices=["default", "paper"], help="paper: the hyper-forest paper's method, for comparison only"
         )
+
+    rollback = add("rollback", "make the previous champion the champion again, and score with it")
+    rollback.add_argument("--to", metavar="VERSION", type=int, help="another version of the registered model")
+
+    add("maintain", "compact the tables, and delete the files that only old versions need")
+
+    export = add("export", "freeze a review list in the lake, and write it as xlsx or CSV")
+    export.add_argument("--from", dest="first", metavar="DATE", required=True, help="earliest start (YYYY-MM-DD)")
+    export.add_argument("--to", dest="last", metavar="DATE", required=True, help="latest start")
+    export.add_argument("--budget", metavar="N", type=int, help="contracts on the list (default: 100)")
+    export.add_argument("--max-per-supplier", metavar="K", type=int, help="the most of one supplier (default: 3)")
+    export.add_argument("--out", metavar="FILE", help="a new .xlsx or .csv (default: review-FROM-to-TO.xlsx)")
 
     add("study", "repeat the hyper-forest paper's analysis on the lake's contracts, into MLflow")
 

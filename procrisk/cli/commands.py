@@ -10,7 +10,11 @@ from procrisk.reports.wording import SIMULATED
 from procrisk.settings import Settings, load_settings
 from procrisk.spark.jars import needed_jars
 
-_OPTIONS_THAT_ARE_SETTINGS = ("contracts", "sanctions", "corrections", "lake", "schema", "as_of", "preset", "seed")
+_OPTIONS_THAT_ARE_SETTINGS = (
+    *("contracts", "sanctions", "corrections", "replaces", "remove"),
+    *("lake", "schema", "as_of", "preset", "seed", "recent_years"),
+)
+_OPTIONS_THAT_ARE_ARGUMENTS = ("to", "first", "last", "budget", "max_per_supplier", "out")
 _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
 
 
@@ -31,7 +35,10 @@ def execute(options: Namespace) -> str:
         job = getattr(procrisk, options.command)
     except ModuleNotFoundError as error:
         raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[all]"') from None
-    return f"\n{job(settings=settings)}"
+    arguments = {
+        name: value for name in _OPTIONS_THAT_ARE_ARGUMENTS if (value := getattr(options, name, None)) is not None
+    }
+    return f"\n{job(settings=settings, **arguments)}"
 
 
 def _simulate(options: Namespace, settings: Settings) -> str:

@@ -9,6 +9,7 @@ from procrisk.spark.expressions import total
 
 UNSEEN, PAPER_TEST = "unseen_suppliers", "paper_test"
 BASELINES = {"baseline_spending": "Sort by spending", "baseline_buyers_then_spending": "Sort by buyers, then spending"}
+CHAMPION_BASELINE = "baseline_champion"
 COMPANIES = "companies"
 _SIZE_BANDS = {"1 contract": (1, 1), "2-9 contracts": (2, 9), "10+ contracts": (10, 2**62)}
 _MOST_LISTS = 10
@@ -19,7 +20,7 @@ def judge(
 ) -> list[Figure]:
     """The figures of scored dealings, without the paper's training and calibration sets.
 
-    `totals` are the suppliers' over all their contracts.
+    `totals` are the suppliers' over all their contracts, with the champion's score if that is to be compared too.
     """
     held_out = dealings.where(~F.col("split").isin("train", "calibration"))
     ties = held_out.groupBy("split", "supplier_id", "risk_score", "flagged").agg(
@@ -30,7 +31,8 @@ def judge(
         .withColumnRenamed("supplier_id", "group")
         .replace({"test": PAPER_TEST}, subset=["split"])
     )
-    return evaluate(cases, model, list(BASELINES), _subsets(data) if with_subsets else {}, seed)
+    baselines = [name for name in (*BASELINES, CHAMPION_BASELINE) if name in cases.columns]
+    return evaluate(cases, model, baselines, _subsets(data) if with_subsets else {}, seed)
 
 
 def _judged(totals: DataFrame, data: Dataset) -> DataFrame:
@@ -38,6 +40,7 @@ def _judged(totals: DataFrame, data: Dataset) -> DataFrame:
         "supplier_id",
         "contracts",
         "is_person",
+        *{CHAMPION_BASELINE}.intersection(totals.columns),
         F.col("spending").alias("baseline_spending"),
         # The second term stays below 1, so it only breaks ties.
         (F.col("buyers") + F.log1p("spending") / 100).alias("baseline_buyers_then_spending"),

@@ -1,5 +1,8 @@
 """The default method: suppliers' yearly profiles, each scored by members that never saw that supplier's label."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -10,22 +13,23 @@ from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import BACKTEST
 from procrisk.corruption.profiles.explained import explained, top_profiles
 from procrisk.corruption.profiles.signals import FEATURES
-from procrisk.corruption.profiles.window import supplier_profiles
+from procrisk.corruption.profiles.window import WINDOW_YEARS, supplier_profiles
 from procrisk.ensembles.calibration import with_scales_and_calibration
 from procrisk.ensembles.fitting import fit_members
 from procrisk.ensembles.learners import Recipe
 from procrisk.ensembles.model import Ensemble, Feature, TrainedOn, trained_on
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_folds
 from procrisk.ensembles.scoring import scored, with_recorded_folds
-from procrisk.lake.job import together
+from procrisk.evaluation.drift import Shift, reference_of, shifts
 from procrisk.lake.tables.features import SUPPLIER_FEATURES
 from procrisk.spark.expressions import draw
-from procrisk.spark.plans import broadcast_if_few
+from procrisk.spark.plans import broadcast_if_few, together
 
 _TREES = {"extra_trees": 40, "random_forest": 40, "lightgbm": 150, "synapseml": 150}
 _MEMBERS_PER_FOLD = 10
 # The driver holds this many suppliers, however large the lake is.
 _REFERENCE_SUPPLIERS, _REFERENCE_POSITIVES = 25_000, 5_000
+_WATCHED_SUPPLIERS = 5_000
 _PROFILE = ["supplier_id", "year"]
 
 
@@ -36,7 +40,7 @@ class CrossFitted(Method):
     def prepare_features(self) -> None:
         _, self.profiles = together(
             lambda: self.stored_variables(self.data.contracts)[0],
-            lambda: self.stored(SUPPLIER_FEATURES, lambda: supplier_profiles(self.data.contracts)),
+            lambda: self.stored(SUPPLIER_FEATURES, self._profiles_of, WINDOW_YEARS),
         )
 
     def train(self, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
@@ -60,6 +64,7 @@ class CrossFitted(Method):
             facts=self.model_facts(),
         )
         model = with_scales_and_calibration(model, sample)
+        model = replace(model, facts={**model.facts, "drift": reference_of(self._watched(model))})
         return model, self._units(self.profiles, model)
 
     def score(self, model: Ensemble) -> DataFrame:
@@ -69,6 +74,22 @@ class CrossFitted(Method):
     def reasons(self, model: Ensemble, units: DataFrame, suppliers: DataFrame) -> DataFrame:
         top = self.job.keep(top_profiles(units, suppliers, self.job.settings.review_budget))
         return explained(self.profiles.join(broadcast_if_few(top, top.count()), _PROFILE, "inner"), model)
+
+    def drift(self, model: Ensemble) -> list[Shift]:
+        return shifts(model.facts["drift"], self._watched(model), self.data.latest_year)
+
+    def _watched(self, model: Ensemble) -> pd.DataFrame:
+        names = [feature.name for feature in model.features]
+        return self._latest[names].astype(float).join(model.predict(self._latest)["risk_score"])
+
+    @cached_property
+    def _latest(self) -> pd.DataFrame:
+        """A sample of the latest year's profiles. A supplier that is in it stays in it."""
+        latest = self.profiles.where(F.col("year") == self.data.latest_year)
+        return pd.DataFrame(latest.orderBy(draw("supplier_id", 0, "drift")).limit(_WATCHED_SUPPLIERS).toPandas())
+
+    def _profiles_of(self, years: set[int]) -> DataFrame:
+        return supplier_profiles(self.data.contracts, [year for year in years if str(year) in self.data.years])
 
     def _units(self, profiles: DataFrame, model: Ensemble) -> DataFrame:
         units = scored(profiles, model, keep=[*_PROFILE, "contracts_that_year"])

@@ -1,7 +1,7 @@
 """The contracts and labels that a model works on: the lake's own or, for a backtest, those known at a date."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timezone
 from functools import cached_property
 
 from pyspark.sql import DataFrame
@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.intake.parties import resolve, stored_corrections
 from procrisk.errors import ProcriskError
+from procrisk.lake.freshness import Checksums, checksum
 from procrisk.lake.job import Job
 from procrisk.lake.tables.inputs import CONTRACTS, NEAR_MISSES, SANCTION_MATCHES, SANCTIONS, SUPPLIER_ALIASES
 from procrisk.parties.identity import is_person, with_supplier_id
@@ -30,6 +31,22 @@ class Dataset:
         self.job = job
         self.contracts = job.lake.read(CONTRACTS, "ingest --contracts")
         self.facts = job.lake.facts(CONTRACTS)
+
+    @cached_property
+    def years(self) -> Checksums:
+        """The years that have contracts. If no checksums were left, nothing made from them counts as up to date."""
+        if known := self.job.state.get(CONTRACTS.name):
+            return dict(known)
+        return self._all_years_as(self.job.run_id)
+
+    @property
+    def latest_year(self) -> int:
+        """A contract that is dated far ahead does not make its year the latest."""
+        years = sorted(map(int, self.years))
+        return max((year for year in years if year <= datetime.now(timezone.utc).year), default=years[0])
+
+    def _all_years_as(self, *origin: object) -> Checksums:
+        return {str(row.year): checksum(*origin) for row in self.contracts.select("year").distinct().collect()}
 
     @property
     def to_score(self) -> DataFrame:
@@ -68,8 +85,13 @@ class DatasetAsOf(Dataset):
         known = self.contracts.where(F.coalesce("start_date", F.make_date("year", F.lit(12), F.lit(31))) <= day)
         if known.isEmpty():
             raise ProcriskError(f"No contract was known by {day}. One that has only a year counts from 31 December.")
+        known = known.withColumn("supplier_tax_key", F.col("given_tax_key"))
         self._suppliers = resolve(job, known, self._corrections, earlier=None)
         self.contracts = job.keep(with_supplier_id(known, self._suppliers.resolved))
+
+    @cached_property
+    def years(self) -> Checksums:
+        return self._all_years_as(self.job.state.get(CONTRACTS.name, self.job.run_id), self._corrections)
 
     @cached_property
     def aliases(self) -> DataFrame:

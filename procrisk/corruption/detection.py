@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from procrisk.corruption.cases import BASELINES, COMPANIES, PAPER_TEST, UNSEEN
+from procrisk.corruption.cases import BASELINES, CHAMPION_BASELINE, COMPANIES, PAPER_TEST, UNSEEN
 from procrisk.corruption.outputs import BACKTEST
 from procrisk.evaluation.figures import CHANCE, Figure, gain
 from procrisk.evaluation.measures import at_budget
@@ -34,9 +34,10 @@ def describe_detection(figures: Sequence[Figure]) -> str:
 
 def _describe_split(split: str, figures: Sequence[Figure]) -> str:
     found = {(f.model, f.split.removeprefix(split), f.level, f.metric): f for f in figures if f.split.startswith(split)}
-    model = next(name for name, *_ in found if name not in (*BASELINES, CHANCE))
+    model = next(name for name, *_ in found if name not in (*BASELINES, CHAMPION_BASELINE, CHANCE))
     columns = {key: title for key, title in _COLUMNS.items() if (model, *key) in found}
-    titles = {model: f"Model ({model})", **BASELINES, CHANCE: "Chance"}
+    champion = {name: "The champion" for name, *_ in found if name == CHAMPION_BASELINE}
+    titles = {model: f"Model ({model})", **champion, **BASELINES, CHANCE: "Chance"}
     rows = [[title, *(_with_interval(found[(name, *key)]) for key in columns)] for name, title in titles.items()]
     lines = [_HEADINGS[split], as_table(["", *columns.values()], rows)]
     for baseline, title in list(titles.items())[1:]:

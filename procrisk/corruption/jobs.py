@@ -1,20 +1,24 @@
 """The main job and its steps, as functions. An argument that is given overrides the same key in `settings`."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from procrisk.corruption import steps
-from procrisk.corruption.dataset import count_labels
+from procrisk.corruption import champion, publishing, steps
+from procrisk.corruption.dataset import LabelCounts, count_labels
 from procrisk.corruption.intake import ingestion
 from procrisk.corruption.intake.contract_rows import contract_reader
 from procrisk.corruption.intake.sanction_rows import sanction_reader
-from procrisk.corruption.outputs import mode_of, outputs_of
+from procrisk.corruption.method import Method
+from procrisk.corruption.outputs import CHAMPION, PRODUCTION, Outputs, mode_of, outputs_of
 from procrisk.corruption.simulation.files import simulate
 from procrisk.corruption.summary import Summary, summarise
 from procrisk.ensembles.fitting import check_learner
-from procrisk.ensembles.registry import Registry, tracking_uri
+from procrisk.ensembles.model import Ensemble
+from procrisk.ensembles.registry import Registered, Registry, tracking_uri
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job, running
 from procrisk.lake.location import Location
@@ -54,14 +58,8 @@ def ingest(
     settings: Settings | None = None,
     spark: SparkSession | None = None,
 ) -> Summary:
-    """Fill `contracts`, `sanctions` or both from the given files, in place of what they held."""
+    """Add new files of contracts or lists to the lake, and replace corrected ones."""
     settings = _checked(settings, contracts=contracts, sanctions=sanctions, lake=lake)
-    if settings.corrections and not settings.contracts:
-        raise ProcriskError(
-            "Corrections can change who is who, so they are read with the contracts. Add --contracts PATH."
-        )
-    if not (settings.contracts or settings.sanctions):
-        raise ProcriskError("There is nothing to read. Add --contracts PATH, --sanctions PATH, or both.")
     _check_inputs(settings)
     with running("ingest", settings, spark) as job:
         outputs = outputs_of(job)
@@ -89,10 +87,12 @@ def train(
         counts = method.data.count_labels()
         registry = Registry(job.settings.mlflow, job.lake.location)
         steps.prepare_features(method)
-        model, units = steps.train_model(method, counts)
-        scores = steps.score_contracts(method, model, units, explained=False)
-        registry.set_alias(steps.register_model(method, registry, model, scores), method.outputs.model_alias)
-        steps.write_metrics(job, scores.figures)
+        rival = champion.reigning(method, registry)
+        scores = steps.score_contracts(method, *steps.train_model(method, counts))
+        scores = steps.evaluated(method, scores, rival and rival.units)
+        registered = steps.register_model(method, registry, scores)
+        publishing.write_records(method, scores)
+        champion.give_aliases(method, registry, registered, scores.figures, rival)
         return summarise(job, method.outputs, counts, scores, next_step="score")
 
 
@@ -101,12 +101,44 @@ def score(
 ) -> Summary:
     """Score the lake's contracts with the registered model."""
     with running("score", _checked(settings, lake=lake), spark) as job:
+        return _score(job, outputs_of(job))
+
+
+def update(
+    contracts: Paths | None = None,
+    sanctions: Paths | None = None,
+    lake: PathLike | None = None,
+    *,
+    settings: Settings | None = None,
+    spark: SparkSession | None = None,
+) -> Summary:
+    """`ingest` and `score` as one job, so that no reader sees new contracts without their scores."""
+    settings = _checked(settings, contracts=contracts, sanctions=sanctions, lake=lake)
+    _check_inputs(settings)
+    with running("update", settings, spark) as job:
+        outputs = outputs_of(job)
+        _write_intake(job, outputs, ingestion.prepare(job))
+        return _score(job, outputs)
+
+
+def rollback(
+    lake: PathLike | None = None,
+    to: int | None = None,
+    *,
+    settings: Settings | None = None,
+    spark: SparkSession | None = None,
+) -> Summary:
+    """Make the previous champion, or the version `to`, the champion, and score every year with it."""
+    settings = _checked(settings, lake=lake).model_copy(update={"recent_years": None})
+    if mode_of(settings) != PRODUCTION:
+        raise ProcriskError("Only production has a champion. Leave out the preset and as_of.")
+    with running("rollback", settings, spark) as job:
         method = steps.open_method(job, outputs_of(job))
-        model, registered = steps.load_model(method, Registry(job.settings.mlflow, job.lake.location))
-        steps.prepare_features(method)
-        scores = steps.score_contracts(method, model, method.score(model), explained=True)
-        steps.write_scores(method, registered, scores)
-        return summarise(job, method.outputs, scores=scores)
+        registry = Registry(settings.mlflow, job.lake.location)
+        model, registered = champion.predecessor(method.outputs.model_name, registry, to)
+        summary = _score_with(method, model, registered)
+        registry.set_alias(registered, CHAMPION)
+        return summary
 
 
 def demo(
@@ -129,30 +161,56 @@ def _run(job: Job) -> Summary:
     outputs = outputs_of(job)
     check_learner(job.settings.learner, job.spark)
     intake = ingestion.prepare(job)
-    assert intake.resolved is not None
-    assert intake.findings is not None
-    # Useless labels or an unreachable MLflow must stop the job before its first write.
-    counts = count_labels(intake.resolved, labels_from(intake.findings), job.settings.folds)
-    registry = Registry(job.settings.mlflow, job.lake.location)
-    if not outputs.prefix:
-        ingestion.write(job, intake)
-    elif ingestion.differs_from_lake(job, intake):
-        raise ProcriskError(
-            f"The production scores in {job.lake.location.name} come from other contracts or lists, which a run "
-            f"with{outputs.options} will not replace. Give it another lake."
-        )
-    job.release()
+    counts: LabelCounts | None = None
+    # Useless labels should stop the job before its first write.
+    if intake.resolved is not None and intake.findings is not None:
+        counts = count_labels(intake.resolved, labels_from(intake.findings), job.settings.folds)
+    with ThreadPoolExecutor(1) as pool:
+        # MLflow takes seconds to open, and a first write leaves a core idle.
+        opening = pool.submit(Registry, job.settings.mlflow, job.lake.location)
+        _write_intake(job, outputs, intake)
+    registry = opening.result()
 
     method = steps.open_method(job, outputs)
-    if job.settings.as_of:
+    if job.settings.as_of or not counts:
         counts = method.data.count_labels()
     steps.prepare_features(method)
-    model, units = steps.train_model(method, counts)
-    scores = steps.score_contracts(method, model, units, explained=True)
-    registered = steps.register_model(method, registry, model, scores)
-    steps.write_scores(method, registered, scores)
-    registry.set_alias(registered, outputs.model_alias)
+    rival = champion.reigning(method, registry)
+    scores = steps.score_contracts(method, *steps.train_model(method, counts))
+    scores = steps.evaluated_and_explained(method, scores, rival and rival.units)
+    registered = steps.register_model(method, registry, scores)
+    if rival and champion.objections(scores.figures):
+        theirs = steps.explained(method, steps.score_contracts(method, rival.model, rival.units))
+        scores = replace(theirs, figures=scores.figures)
+        publishing.write_scores(method, rival.registered, scores)
+    else:
+        publishing.write_scores(method, registered, scores)
+    champion.give_aliases(method, registry, registered, scores.figures, rival)
     return summarise(job, outputs, counts, scores)
+
+
+def _write_intake(job: Job, outputs: Outputs, intake: ingestion.Intake) -> None:
+    if intake and outputs.prefix:
+        raise ProcriskError(
+            f"The production scores in {job.lake.location.name} come from other contracts or lists, which a run "
+            f"with{outputs.options} will not change. Give it another lake."
+        )
+    ingestion.write(job, intake)
+    job.release()
+
+
+def _score(job: Job, outputs: Outputs) -> Summary:
+    method = steps.open_method(job, outputs)
+    return _score_with(method, *champion.in_use(method, Registry(job.settings.mlflow, job.lake.location)))
+
+
+def _score_with(method: Method, model: Ensemble, registered: Registered) -> Summary:
+    steps.prepare_features(method)
+    scores = steps.score_contracts(method, model, method.score(model))
+    # The figures are over all years, and a night's new contracts hardly move them.
+    scores = (steps.explained if method.job.settings.recent_years else steps.evaluated_and_explained)(method, scores)
+    publishing.write_scores(method, registered, scores)
+    return summarise(method.job, method.outputs, scores=scores)
 
 
 def _checked(settings: Settings | None, **given: object) -> Settings:
@@ -164,6 +222,10 @@ def _checked(settings: Settings | None, **given: object) -> Settings:
 
 def _check_inputs(settings: Settings) -> None:
     """Find missing files and faulty layouts before Spark takes its seconds to start."""
+    if settings.replaces and not (settings.contracts or settings.sanctions):
+        raise ProcriskError("--replaces needs the files that take their place. To take files out, use --remove.")
+    if not (settings.contracts or settings.sanctions or settings.corrections or settings.remove):
+        raise ProcriskError("There is nothing to read. Add --contracts PATH, --sanctions PATH, or both.")
     expand_local([*settings.contracts, *settings.sanctions, *settings.corrections])
     contract_reader(settings)
     sanction_reader(settings)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import Dataset, LabelCounts
 from procrisk.corruption.outputs import Outputs
@@ -11,9 +12,16 @@ from procrisk.corruption.variables import VARIABLES, paper_variables
 from procrisk.ensembles.fitting import known_somewhere
 from procrisk.ensembles.model import Ensemble
 from procrisk.errors import ProcriskError
+from procrisk.evaluation.drift import Shift
+from procrisk.lake.freshness import changed_years, over_windows
 from procrisk.lake.job import Job
 from procrisk.lake.tables.features import CONTRACT_FEATURES
 from procrisk.lake.tables.schema import Table
+from procrisk.version import VERSION
+
+
+class UnfitModelError(ProcriskError):
+    """A stored model cannot score the lake's contracts."""
 
 
 class Method(ABC):
@@ -43,17 +51,26 @@ class Method(ABC):
         """`reasons` and `contributions` by `supplier_id` and `year`, if the method gives any."""
         return None
 
-    def stored(self, table: Table, compute: Callable[[], DataFrame]) -> DataFrame:
-        """A feature table, written first unless the lake has it for these very contracts."""
+    def drift(self, model: Ensemble) -> list[Shift]:
+        """How the latest year differs from the one that the model was trained on, if the method keeps track."""
+        return []
+
+    def stored(self, table: Table, compute: Callable[[set[int]], DataFrame], window_years: int = 1) -> DataFrame:
+        """A feature table, whose years are computed first unless the lake has them for these very contracts."""
         lake, table = self.job.lake, self.outputs.own(table)
-        origin = {"mode": self.outputs.mode, "options": self.outputs.options, "ingest": self.data.facts["run_id"]}
-        if not origin.items() <= lake.facts(table).items():
-            lake.replace(table, compute(), **origin)
+        origin = {"mode": self.outputs.mode, "options": self.outputs.options}
+        now = over_windows(self.data.years, window_years, VERSION)
+        before = self.job.state.get(table.name) if origin.items() <= lake.facts(table).items() else None
+        if years := changed_years(before or {}, now):
+            lake.replace_years(table, compute(years), years if before else None, **origin)
+        self.job.state[table.name] = now
         return lake.read(table, "features")
 
     def stored_variables(self, contracts: DataFrame) -> tuple[DataFrame, list[str]]:
         """The paper's variables, and the names of those that the input supports. The rest go into a note."""
-        rows = self.stored(CONTRACT_FEATURES, lambda: paper_variables(contracts))
+        rows = self.stored(
+            CONTRACT_FEATURES, lambda years: paper_variables(contracts.where(F.col("year").isin(*years)))
+        )
         usable = known_somewhere(rows, VARIABLES)
         if unavailable := [name for name in VARIABLES if name not in usable]:
             self.job.notes.append(
@@ -69,11 +86,18 @@ class Method(ABC):
             self.refuse_model(f"uses features that these contracts lack: {', '.join(lacking)}")
         if model.facts["money"] not in (None, self.money):
             self.refuse_model(f"learned from amounts in {model.facts['money']}, and these are in {self.money}")
+        if model.facts["simulated"] and not self.data.facts["simulated"]:
+            self.refuse_model("learned from simulated contracts")
         if model.facts["options"] != self.outputs.options:
             self.refuse_model(f"was trained with{model.facts['options']}")
 
     def refuse_model(self, problem: str) -> None:
-        raise ProcriskError(f"The registered model {problem}. Run `procrisk train{self.outputs.options}`.")
+        raise UnfitModelError(f"The registered model {problem}. Run `procrisk train{self.outputs.options}`.")
 
     def model_facts(self) -> dict[str, object]:
-        return {"money": self.money, "options": self.outputs.options, "seed": self.job.settings.seed}
+        return {
+            "money": self.money,
+            "options": self.outputs.options,
+            "seed": self.job.settings.seed,
+            "simulated": self.data.facts["simulated"],
+        }

@@ -9,6 +9,7 @@ from procrisk.lake.tables.schema import Table
 from procrisk.settings import Settings
 
 PRODUCTION, PAPER, BACKTEST = "production", "paper", "backtest"
+CHAMPION = "champion"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ def mode_of(settings: Settings) -> str:
         raise ProcriskError("A backtest (--as-of) is for the default model. The paper preset has a split of its own.")
     if settings.variables and settings.preset != PAPER:
         raise ProcriskError("The setting variables chooses among the paper's variables. Add --preset paper.")
+    if settings.recent_years and (settings.as_of or settings.preset == PAPER):
+        raise ProcriskError("recent_years is for production scores. The paper preset and backtests score every year.")
     return PAPER if settings.preset == PAPER else BACKTEST if settings.as_of else PRODUCTION
 
 
@@ -44,6 +47,6 @@ def outputs_of(job: Job) -> Outputs:
     settings, mode = job.settings, mode_of(job.settings)
     has_production = PRODUCTION in {job.lake.facts(table).get("mode") for table in TABLES}
     if mode == PRODUCTION:
-        return Outputs(mode, "", model_name(settings, mode), "champion", "")
+        return Outputs(mode, "", model_name(settings, mode), CHAMPION, "")
     options = " --preset paper" if mode == PAPER else f" --as-of {settings.as_of}"
     return Outputs(mode, f"{mode}_" if has_production else "", model_name(settings, mode), mode, options)

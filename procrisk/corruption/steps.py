@@ -1,37 +1,24 @@
-"""The steps after ingest. Each returns what the next one needs."""
+"""The steps between ingest and the writing of scores. Each returns what the next one needs."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.cases import judge
+from procrisk.corruption.cases import CHAMPION_BASELINE, judge
 from procrisk.corruption.cross_fitted import CrossFitted
 from procrisk.corruption.dataset import LabelCounts, open_dataset, with_sanctioned
 from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import PAPER, Outputs
 from procrisk.corruption.paper import HyperForest
-from procrisk.corruption.profiles.explained import FOR_CONTRACTS
-from procrisk.corruption.ranking import (
-    buyer_scores,
-    scored_dealings,
-    supplier_scores,
-    with_bands,
-    with_reasons,
-    with_standing,
-)
+from procrisk.corruption.ranking import scored_dealings, supplier_scores, with_bands, with_standing
 from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.registry import LoggedRun, Registered, Registry
-from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import Figure
 from procrisk.evaluation.reliability import reliability
-from procrisk.lake.job import Job, stage, together
-from procrisk.lake.tables.records import METRICS
-from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_SCORES
-from procrisk.spark.literals import literal_rows
+from procrisk.lake.job import Job, stage
 from procrisk.spark.plans import broadcast_if_few
 
 _ROWS_THAT_A_REASON_WEIGHS = 8
@@ -39,11 +26,13 @@ _ROWS_THAT_A_REASON_WEIGHS = 8
 
 @dataclass(frozen=True)
 class Scores:
+    model: Ensemble
+    units: DataFrame
     contracts: DataFrame
     dealings: DataFrame
     suppliers: DataFrame
-    reasons: DataFrame | None
-    figures: list[Figure]
+    reasons: DataFrame | None = None
+    figures: Sequence[Figure] = ()
 
 
 def open_method(job: Job, outputs: Outputs) -> Method:
@@ -60,19 +49,10 @@ def train_model(method: Method, counts: LabelCounts) -> tuple[Ensemble, DataFram
         return method.train(counts)
 
 
-def load_model(method: Method, registry: Registry) -> tuple[Ensemble, Registered]:
-    outputs = method.outputs
-    found = registry.load(outputs.model_name, outputs.model_alias)
-    if found is None:
-        raise ProcriskError(f"No model is registered as {outputs.model_name}. Run `procrisk train{outputs.options}`.")
-    method.job.model_uri = found[1].uri
-    return found
-
-
-def score_contracts(method: Method, model: Ensemble, units: DataFrame, explained: bool) -> Scores:
+def score_contracts(method: Method, model: Ensemble, scored_units: DataFrame) -> Scores:
     job, data = method.job, method.data
     with stage("Scoring"):
-        units = job.keep(with_standing(units))
+        units = job.keep(with_standing(scored_units))
         unit_count = units.count()
 
         def contracts_of(condition: Column) -> DataFrame:
@@ -82,22 +62,28 @@ def score_contracts(method: Method, model: Ensemble, units: DataFrame, explained
         dealings = job.keep(scored_dealings(contracts))
         suppliers = job.keep(with_sanctioned(supplier_scores(dealings), data.labels))
         suppliers.count()
-
-    def explain() -> DataFrame | None:
-        reasons = method.reasons(model, units, suppliers) if explained else None
-        if reasons is None:
-            return None
-        reasons = job.keep(reasons)
-        return broadcast_if_few(reasons, _ROWS_THAT_A_REASON_WEIGHS * reasons.count())
-
-    with stage("Evaluating and explaining" if explained else "Evaluating"), ThreadPoolExecutor(1) as pool:
-        reasons = pool.submit(explain)
-        figures = judge(dealings, suppliers, data, model.recipe.learner, model.facts["seed"])
-        return Scores(with_sanctioned(contracts, data.labels), dealings, suppliers, reasons.result(), figures)
+    return Scores(model, units, with_sanctioned(contracts, data.labels), dealings, suppliers)
 
 
-def register_model(method: Method, registry: Registry, model: Ensemble, scores: Scores) -> Registered:
-    job = method.job
+def evaluated(method: Method, scores: Scores, champions_units: DataFrame | None = None) -> Scores:
+    with stage("Evaluating"):
+        return replace(scores, figures=_figures(method, scores, champions_units))
+
+
+def explained(method: Method, scores: Scores) -> Scores:
+    with stage("Explaining"):
+        return replace(scores, reasons=_reasons(method, scores))
+
+
+def evaluated_and_explained(method: Method, scores: Scores, champions_units: DataFrame | None = None) -> Scores:
+    """Side by side, since evaluation is only two tasks."""
+    with stage("Evaluating and explaining"), ThreadPoolExecutor(1) as pool:
+        reasons = pool.submit(_reasons, method, scores)
+        return replace(scores, figures=_figures(method, scores, champions_units), reasons=reasons.result())
+
+
+def register_model(method: Method, registry: Registry, scores: Scores) -> Registered:
+    job, model = method.job, scores.model
     with stage("Registering the model"):
         parameters = {
             "learner": model.recipe.learner,
@@ -121,32 +107,19 @@ def log_run(
     return registry.log_run(job.run_id, job.recorded_settings() | parameters, metrics, files)
 
 
-def write_scores(method: Method, registered: Registered, scores: Scores) -> None:
-    job, outputs = method.job, method.outputs
-    origin = {
-        "score_kind": F.lit("paper_vote_share" if outputs.mode == PAPER else "cross_fitted"),
-        "model_version": F.lit(registered.version),
-        "run_id": F.lit(job.run_id),
-    }
-    for_contracts = scores.reasons and scores.reasons.where(FOR_CONTRACTS)
-    with stage("Writing scores"):
-        tables = (
-            (CONTRACT_SCORES, with_reasons(scores.contracts, for_contracts, "year")),
-            (SUPPLIER_SCORES, with_reasons(scores.suppliers, scores.reasons, "riskiest_year")),
-            (BUYER_SCORES, buyer_scores(scores.dealings)),
-        )
-        together(
-            *(
-                partial(job.lake.replace, outputs.own(table), rows.withColumns(origin), mode=outputs.mode)
-                for table, rows in tables
-            ),
-            partial(write_metrics, job, scores.figures),
-        )
+def _figures(method: Method, scores: Scores, champions_units: DataFrame | None) -> list[Figure]:
+    totals = scores.suppliers
+    if champions_units is not None:
+        theirs = champions_units.groupBy("supplier_id").agg(F.max("risk_score").alias(CHAMPION_BASELINE))
+        totals = totals.join(theirs, "supplier_id", "inner")
+    return judge(scores.dealings, totals, method.data, scores.model.recipe.learner, scores.model.facts["seed"])
 
 
-def write_metrics(job: Job, figures: Sequence[Figure]) -> None:
-    rows = [{"run_id": job.run_id, **figure._asdict()} for figure in figures]
-    job.lake.append(METRICS, literal_rows(job.spark, rows, METRICS.ddl))
+def _reasons(method: Method, scores: Scores) -> DataFrame | None:
+    if (reasons := method.reasons(scores.model, scores.units, scores.suppliers)) is None:
+        return None
+    reasons = method.job.keep(reasons)
+    return broadcast_if_few(reasons, _ROWS_THAT_A_REASON_WEIGHS * reasons.count())
 
 
 def _reliability_files(suppliers: DataFrame) -> dict[str, bytes]:

@@ -8,11 +8,12 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import LabelCounts
 from procrisk.corruption.detection import describe_detection
+from procrisk.corruption.intake.plausibility import LEFT_OUT
 from procrisk.corruption.outputs import PAPER, Outputs
 from procrisk.corruption.steps import Scores
 from procrisk.evaluation.figures import Figure
 from procrisk.lake.job import Job
-from procrisk.lake.tables.inputs import CONTRACTS, NEAR_MISSES, REJECTED_ROWS, SANCTIONS
+from procrisk.lake.tables.inputs import CONTRACTS, DATA_QUALITY, NEAR_MISSES, SANCTIONS
 from procrisk.lake.tables.scores import SUPPLIER_SCORES
 from procrisk.reports.tabular import as_table
 from procrisk.reports.wording import NOT_EVIDENCE, SIMULATED
@@ -20,11 +21,15 @@ from procrisk.text import printable
 
 _TOP_SUPPLIERS = 10
 _NOTES_SHOWN = 8
+_PROBLEMS_SHOWN = 5
 
 
-class Rejection(NamedTuple):
+class Problem(NamedTuple):
+    """The rows of the lake's files that have one problem. See the table `data_quality`."""
+
     input: str
-    reason: str
+    problem: str
+    effect: str
     rows: int
 
 
@@ -43,7 +48,8 @@ class Summary:
 
     run_id: str
     rows_written: dict[str, int]
-    rejections: list[Rejection]
+    rows_held: dict[str, int]
+    problems: list[Problem]
     sanctioned_suppliers: int | None
     notes: list[str]
     figures: list[Figure]
@@ -68,11 +74,15 @@ class Summary:
     def _counts(self) -> str:
         lines = []
         for table, noun in ((CONTRACTS.name, "Contracts"), (SANCTIONS.name, "List entries")):
-            if table in self.rows_written:
-                own = [rejection for rejection in self.rejections if rejection.input == table]
-                kept, rejected = self.rows_written[table], sum(rejection.rows for rejection in own)
+            if table in self.rows_held:
+                own = [problem for problem in self.problems if problem.input == table]
+                kept, rejected = self.rows_held[table], sum(each.rows for each in own if each.effect == LEFT_OUT)
                 lines.append(f"{noun}: {kept + rejected:,} rows read, {kept:,} kept, {rejected:,} rejected")
-                lines += [f"  {rejection.rows:,}: {printable(rejection.reason)}" for rejection in own[:3]]
+                lines += [
+                    f"  {each.rows:,}: {printable(each.problem)}"
+                    + ("" if each.effect == LEFT_OUT else f" ({each.effect})")
+                    for each in own[:_PROBLEMS_SHOWN]
+                ]
         if self.sanctioned_suppliers:
             lines.append(f"Sanctioned suppliers: {self.sanctioned_suppliers:,}")
         if near_misses := self.rows_written.get(NEAR_MISSES.name):
@@ -104,10 +114,11 @@ def summarise(
     next_step: str | None = None,
 ) -> Summary:
     lake = job.lake
-    rejections = []
-    if REJECTED_ROWS.name in lake.commits and lake.commits[REJECTED_ROWS.name].rows:
-        reasons = lake.read(REJECTED_ROWS, "ingest").groupBy("input", "reason").count().collect()
-        rejections = sorted((Rejection(*row) for row in reasons), key=lambda found: (-found.rows, found.reason))
+    problems, rows_held = [], {}
+    if DATA_QUALITY.name in lake.commits:
+        rows_held = {table.name: held.count() for table in (CONTRACTS, SANCTIONS) if (held := lake.find(table.name))}
+        found = lake.read(DATA_QUALITY, "ingest").groupBy(*Problem._fields[:-1]).sum("rows").collect()
+        problems = sorted((Problem(*row) for row in found), key=lambda each: (-each.rows, each.problem))
     top_suppliers = []
     if scores and outputs.own(SUPPLIER_SCORES).name in lake.commits:
         top = scores.suppliers.where(~F.col("sanctioned")).orderBy("risk_rank").select(*TopSupplier._fields)
@@ -122,10 +133,11 @@ def summarise(
     return Summary(
         run_id=job.run_id,
         rows_written={table: commit.rows for table, commit in sorted(lake.commits.items())},
-        rejections=rejections,
+        rows_held=rows_held,
+        problems=problems,
         sanctioned_suppliers=counts.sanctioned if counts else None,
         notes=job.notes,
-        figures=scores.figures if scores else [],
+        figures=list(scores.figures) if scores else [],
         top_suppliers=top_suppliers,
         model_uri=job.model_uri,
         simulated=bool(lake.facts(CONTRACTS).get("simulated")),

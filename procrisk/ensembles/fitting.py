@@ -1,9 +1,11 @@
 """Training members, one Spark task each. The driver receives only the fitted members."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 
 import pandas as pd
 from pyspark import StorageLevel
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
@@ -81,11 +83,15 @@ def _streamed(fitted: DataFrame) -> Mapping[tuple[int, int], Fitted]:
             yield row.fitted
 
     # Counting runs the tasks side by side, where the iterator would run them one by one.
-    fitted.persist(StorageLevel.DISK_ONLY).count()
-    try:
+    is_cached = False
+    with ExitStack() as cached:
+        # Databricks serverless has no cache.
+        with suppress(PySparkException):
+            cached.callback(fitted.persist(StorageLevel.DISK_ONLY).unpersist)
+            is_cached = True
+        if is_cached:
+            fitted.count()
         return dict(zip(places, spooled(arriving()), strict=True))
-    finally:
-        fitted.unpersist()
 
 
 def balanced_sample(rows: pd.DataFrame, features: Sequence[Feature]) -> Sample:

@@ -47,6 +47,12 @@ class Registered(NamedTuple):
         return f"models:/{self.name}/{self.version}"
 
 
+class Version(NamedTuple):
+    registered: Registered
+    run_id: str
+    tags: dict[str, str]
+
+
 def tracking_uri(settings: MlflowSettings, location: Location) -> str | None:
     """The configured server or the workspace's; None for the store inside a local lake."""
     if uri := settings.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
@@ -69,10 +75,10 @@ class Registry:
         configured = tracking_uri(settings, location)
         self._settings = settings
         self._folder = None if configured else location.folder
-        self._uri = configured or f"sqlite:///{quote(str(self._folder))}/{_LOCAL_STORE}"
+        self._uri = configured or _sqlite_uri(Path(location.name, _LOCAL_STORE))
         with self._explained():
             if self._folder:
-                self._folder.mkdir(parents=True, exist_ok=True)
+                _create_store(self._folder)
             self._client = MlflowClient(self._uri, settings.registry_uri or (None if configured else self._uri))
             self._experiment = self._open_experiment()
 
@@ -107,29 +113,39 @@ class Registry:
         with self._explained():
             self._client.set_registered_model_alias(registered.name, alias, registered.version)
 
-    def load(self, name: str, alias_or_version: str) -> tuple[Ensemble, Registered] | None:
-        """The model with that alias or version number, if there is one."""
+    def delete_alias(self, name: str, alias: str) -> None:
+        with self._explained():
+            self._client.delete_registered_model_alias(name, alias)
+
+    def tag(self, registered: Registered, key: str, value: str) -> None:
+        with self._explained():
+            self._client.set_model_version_tag(registered.name, registered.version, key, value)
+
+    def find(self, name: str, alias_or_version: str) -> Version | None:
         from mlflow.exceptions import MlflowException
 
-        with self._explained(), tempfile.TemporaryDirectory() as scratch:
-            get = (
-                self._client.get_model_version
-                if alias_or_version.isdigit()
-                else self._client.get_model_version_by_alias
-            )
+        get = self._client.get_model_version if alias_or_version.isdigit() else self._client.get_model_version_by_alias
+        with self._explained():
             try:
-                version = get(name, alias_or_version)
+                found = get(name, alias_or_version)
             except MlflowException as error:
-                if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE", "NOT_FOUND"):
                     return None
                 raise
+        return Version(Registered(name, str(found.version)), str(found.run_id), dict(found.tags))
+
+    def load(self, name: str, alias_or_version: str) -> tuple[Ensemble, Registered] | None:
+        """The model with that alias or version number, if there is one."""
+        if (version := self.find(name, alias_or_version)) is None:
+            return None
+        with self._explained(), tempfile.TemporaryDirectory() as scratch:
             inner = f"{_MODEL_PATH}/data/{_ENSEMBLE_PATH}"
             if self._folder:
                 # MLflow records absolute paths, which no longer hold once a lake is moved or copied.
-                folder = self._folder / _LOCAL_ARTIFACTS / str(version.run_id) / "artifacts" / inner
+                folder = self._folder / _LOCAL_ARTIFACTS / version.run_id / "artifacts" / inner
             else:
-                folder = Path(self._client.download_artifacts(str(version.run_id), inner, scratch))
-            return storage.load_ensemble(folder), Registered(name, str(version.version))
+                folder = Path(self._client.download_artifacts(version.run_id, inner, scratch))
+            return storage.load_ensemble(folder), version.registered
 
     def _open_experiment(self) -> str:
         name = self._settings.experiment
@@ -161,6 +177,21 @@ class Registry:
         # Each store has errors of its own: HTTP's, SQLAlchemy's, a cloud SDK's.
         except Exception as error:
             raise ProcriskError(without_secrets(f"MLflow at {self._uri} failed: {error}")) from None
+
+
+def _sqlite_uri(file: Path) -> str:
+    return f"sqlite:///{quote(str(file))}"
+
+
+def _create_store(folder: Path) -> None:
+    """MLflow builds a store in many steps, and cannot open one whose building was killed. So it is moved in whole."""
+    from mlflow import MlflowClient
+
+    if not (folder / _LOCAL_STORE).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            MlflowClient(_sqlite_uri(Path(scratch, _LOCAL_STORE))).search_experiments(max_results=1)
+            Path(scratch, _LOCAL_STORE).replace(folder / _LOCAL_STORE)
 
 
 def _save_pyfunc(model: Ensemble, scratch: Path) -> Path:

@@ -12,7 +12,7 @@ from procrisk.ensembles.learners import Fitted, Recipe
 from procrisk.ensembles.model import Calibration, Ensemble, Feature, Scale, trained_on
 from procrisk.errors import ProcriskError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAPPED_FROM_BYTES = 2**22
 _DESCRIPTION = "ensemble.json"
 
@@ -34,7 +34,9 @@ def save_ensemble(model: Ensemble, folder: Path) -> None:
 
 def load_ensemble(folder: Path) -> Ensemble:
     saved = json.loads((folder / _DESCRIPTION).read_text())
-    if saved.pop("format") > FORMAT_VERSION:
+    if (version := saved.pop("format")) < FORMAT_VERSION:
+        raise ProcriskError("The model was saved before procrisk's first release. Train one under another name.")
+    if version > FORMAT_VERSION:
         raise ProcriskError("The model was saved by a newer procrisk. Upgrade to use it.")
     saved["recipe"] = Recipe(**saved["recipe"])
     saved["features"] = [Feature(*feature) for feature in saved["features"]]

@@ -4,64 +4,68 @@ import json
 import logging
 import time
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timezone
-from typing import TypeVar
+from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
+from procrisk.lake.exclusion import exclusively
+from procrisk.lake.keeping import Keeper
+from procrisk.lake.ledger import Ledger
 from procrisk.lake.location import Location
 from procrisk.lake.store import Lake
-from procrisk.lake.tables.records import RUNS
 from procrisk.settings import Settings
-from procrisk.spark.literals import literal_rows
 from procrisk.spark.session import get_session
 from procrisk.text import without_secrets
 from procrisk.version import VERSION
 
-Result = TypeVar("Result")
-_THREADS = 3
+_LONGEST_ERROR = 2_000
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
 class Job:
-    name: str
-    settings: Settings
-    lake: Lake
-    started_at: datetime
-    run_id: str
-    input_files: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    model_uri: str | None = None
-    kept: list[DataFrame] = field(default_factory=list)
+    def __init__(self, name: str, settings: Settings, spark: SparkSession, location: Location, is_locked: bool) -> None:
+        started_at = datetime.now(timezone.utc)
+        self.name, self.settings, self.spark = name, settings, spark
+        self.run_id = f"{started_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
+        self.lake = Lake(spark, location, self.run_id)
+        self.input_files: list[str] = []
+        self.notes: list[str] = []
+        self.model_uri: str | None = None
+        keeper = Keeper(spark, location, self.run_id)
+        # `keep` computes rows once, and holds them until `release` or the job's end. Use the rows that it returns.
+        self.keep, self.release = keeper.keep, keeper.release
+        opening = {
+            "run_id": self.run_id,
+            "job": name,
+            "started_at": started_at.isoformat(),
+            "settings": json.dumps(self.recorded_settings(), ensure_ascii=False),
+            "procrisk_version": VERSION,
+        }
+        self.ledger = Ledger(self.lake, opening, is_locked, settings.abandon_after_minutes)
+        self.lake.before_write = self.ledger.before_write
 
     @property
-    def spark(self) -> SparkSession:
-        return self.lake.spark
-
-    def keep(self, rows: DataFrame) -> DataFrame:
-        """Compute these rows once, and hold them until they are released or the job ends."""
-        self.kept.append(rows.persist())
-        return rows
-
-    def release(self) -> None:
-        # The latest first, or Spark would plan anew the ones that are built on the earlier.
-        while self.kept:
-            self.kept.pop().unpersist()
+    def state(self) -> dict[str, Any]:
+        """What the last complete job left for this one. Changes pass on to the next if this one succeeds."""
+        return self.ledger.state
 
     def recorded_settings(self) -> dict[str, object]:
         return {key: _scrubbed(value) for key, value in self.settings.recordable().items()}
 
-
-def together(*tasks: Callable[[], Result]) -> list[Result]:
-    """Run independent work side by side. Spark plans each query on one thread, while the other cores would idle."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(lambda task: task(), tasks))
+    def outcome(self, error: BaseException | None = None) -> dict[str, object]:
+        commits = {} if error else self.lake.commits
+        return {
+            "input_files": _scrubbed(sorted(self.input_files)),
+            "table_versions": {table: commit.version for table, commit in commits.items()},
+            "row_counts": {table: commit.rows for table, commit in commits.items()},
+            "model_uri": self.model_uri,
+            "notes": _scrubbed(self.notes),
+            "error": without_secrets(str(error) or type(error).__name__)[:_LONGEST_ERROR] if error else None,
+        }
 
 
 @contextmanager
@@ -75,48 +79,29 @@ def stage(title: str) -> Iterator[None]:
 
 @contextmanager
 def running(name: str, settings: Settings, spark: SparkSession | None) -> Iterator[Job]:
-    """Open the lake, and record how the job ends."""
-    started_at = datetime.now(timezone.utc)
+    """Have the lake alone, and leave in it either all that the job writes or none of it."""
     location = Location.of(settings)
     location.check_writable()
-    if spark is None:
-        with stage("Starting Spark"):
-            spark = get_session(settings)
-    job = Job(name, settings, Lake(spark, location), started_at, f"{started_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}")
-    job.lake.check_reachable()
-    has_runs = bool(job.lake.facts(RUNS))
-    try:
-        yield job
-    except Exception as error:
-        # A mistyped command must not create a lake, nor a failure to record hide the first error.
-        if has_runs or job.lake.commits:
-            with suppress(Exception):
-                _record(job, error)
-        raise
-    else:
-        _record(job, None)
-    finally:
-        job.release()
-
-
-def _record(job: Job, error: Exception | None) -> None:
-    commits = job.lake.commits.items()
-    row = {
-        "run_id": job.run_id,
-        "job": job.name,
-        "status": "failed" if error else "succeeded",
-        "started_at": job.started_at.isoformat(),
-        "finished_at": datetime.now(timezone.utc).isoformat(),
-        "settings": json.dumps(job.recorded_settings(), ensure_ascii=False),
-        "input_files": _scrubbed(job.input_files),
-        "table_versions": {table: commit.version for table, commit in commits},
-        "row_counts": {table: commit.rows for table, commit in commits},
-        "model_uri": job.model_uri,
-        "notes": _scrubbed(job.notes),
-        "error": without_secrets(str(error))[:2000] if error else None,
-        "procrisk_version": VERSION,
-    }
-    job.lake.append(RUNS, literal_rows(job.spark, [row], RUNS.ddl))
+    with exclusively(location) as is_locked:
+        if spark is None:
+            with stage("Starting Spark"):
+                spark = get_session(settings)
+        job = Job(name, settings, spark, location, is_locked)
+        with closing(job.ledger):
+            try:
+                with stage("Opening the lake"):
+                    job.lake.check_reachable()
+                    job.ledger.open()
+                job.notes += [f"The job {run} never ended, so what it wrote was undone." for run in job.ledger.undone]
+                yield job
+                job.release()
+                job.ledger.succeed(job.outcome())
+            except BaseException as error:
+                # A failure to clear up must not hide the first error.
+                with suppress(Exception):
+                    job.release()
+                    job.ledger.fail(job.outcome(error))
+                raise
 
 
 def _scrubbed(value: object) -> object:

@@ -3,18 +3,26 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from procrisk.errors import ProcriskError
 from procrisk.lake.location import Location
+from procrisk.lake.tables.records import RUNNING, RUNS
 from procrisk.settings import PathLike, Settings
+
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
 
 
 def sql(
     query: str, *values: str, lake: PathLike | None = None, schema: str | None = None, settings: Settings | None = None
 ) -> pa.Table:
-    """Run a query: in DuckDB, with no JVM, on a local lake, and in Spark on any other. Values fill each `?`."""
+    """Run a query: in DuckDB, with no JVM, on a local lake, and in Spark on any other. Values fill each `?`.
+
+    It sees the tables as the last complete job left them.
+    """
     settings = (settings or Settings()).overridden(lake=lake, schema=schema)
     location = Location.of(settings)
     return (
@@ -36,14 +44,27 @@ def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         try:
             database.execute("SET enable_progress_bar = false")
+            unfinished = _unfinished(DeltaTable(folder / RUNS.name)) if RUNS.name in names else []
             for name in [name for name in names if name.lower() in _words(query)] or names:
-                database.register(name, DeltaTable(folder / name).to_pyarrow_dataset())
+                database.register(name, _without_runs(DeltaTable(folder / name), unfinished).to_pyarrow_dataset())
             result = database.sql(query, params=list(values) or None)
             return pa.table({}) if result is None else result.to_arrow_table()
         except duckdb.CatalogException as error:
             raise ProcriskError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
         except duckdb.Error as error:
             raise ProcriskError(str(error)) from None
+
+
+def _unfinished(runs: "DeltaTable") -> list[str]:
+    rows = runs.to_pyarrow_dataset().to_table(["run_id", "status"]).to_pylist()
+    return [row["run_id"] for row in rows if row["status"] == RUNNING]
+
+
+def _without_runs(table: "DeltaTable", run_ids: Sequence[str]) -> "DeltaTable":
+    commits = table.history() if run_ids else []
+    if first := min((commit["version"] for commit in commits if commit.get("userMetadata") in run_ids), default=0):
+        table.load_as_version(first - 1)
+    return table
 
 
 def _in_spark(query: str, values: Sequence[str], location: Location, settings: Settings) -> pa.Table:
@@ -56,8 +77,10 @@ def _in_spark(query: str, values: Sequence[str], location: Location, settings: S
     lake = Lake(get_session(settings), location)
     names = [word for word in _words(query) if word.endswith(tuple(table.name for table in TABLES))]
     try:
+        runs = lake.find(RUNS.name)
+        unfinished = [] if runs is None else [row.run_id for row in runs.where(runs.status == RUNNING).collect()]
         for name in names:
-            if (table := lake.find(name)) is not None:
+            if (table := lake.without_runs(name, unfinished)) is not None:
                 table.createOrReplaceTempView(name)
         return pa.Table.from_pandas(lake.spark.sql(query, list(values) or None).toPandas(), preserve_index=False)
     except PySparkException as error:

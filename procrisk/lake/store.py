@@ -1,8 +1,9 @@
 """The one way to read and write a table."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 from py4j.protocol import Py4JError
 from pyspark.errors import AnalysisException, PySparkException
@@ -12,24 +13,27 @@ from pyspark.sql import functions as F
 from procrisk.errors import ProcriskError
 from procrisk.lake.location import Location
 from procrisk.lake.tables.schema import Table
+from procrisk.lake.versions import Commit, Versions
 from procrisk.spark.session import spark_message
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Facts about a table ride in its first column's metadata, because that commits together with the rows.
 # Table properties would take a second commit, or a REPLACE that gives the table a new id.
 _FACTS = "procrisk"
-
-
-class Commit(NamedTuple):
-    version: int
-    rows: int
+# The one fact of a table that stands for none. Spark cannot delete a table at a path.
+_VACANT = "vacant"
+_NO_TABLE = re.compile("PATH_NOT_FOUND|DELTA_(PATH_DOES_NOT_EXIST|MISSING_DELTA_TABLE|TABLE_NOT_FOUND|SCHEMA_NOT_SET)")
 
 
 class Lake:
-    def __init__(self, spark: SparkSession, location: Location) -> None:
+    def __init__(self, spark: SparkSession, location: Location, run_id: str = "") -> None:
+        """Every commit carries the `run_id`, so that a run can be undone."""
         self.spark = spark
         self.location = location
+        self.run_id = run_id
         self.commits: dict[str, Commit] = {}
+        self.touched: dict[str, Table] = {}
+        self.before_write: Callable[[], None] = lambda: None
 
     def check_reachable(self) -> None:
         """Turn a store or catalog that Spark cannot use into one message, before any work."""
@@ -43,17 +47,22 @@ class Lake:
 
     def find(self, name: str) -> DataFrame | None:
         """The table of that name, if there is one."""
-        if self.location.is_schema:
-            qualified = self.location.sql_name(name)
-            return self.spark.table(qualified) if self.spark.catalog.tableExists(qualified) else None
-        return delta_table(self.spark, self.location.path(name))
+        found = self._open(name)
+        return None if found is None or _is_vacant(found) else found
+
+    def versions(self, name: str) -> Versions:
+        return Versions(self.spark, self.location.sql_name(name))
 
     def pinned(self, table: Table) -> DataFrame | None:
         """The table as it is now, even after this job has replaced it."""
-        if self.find(table.name) is None:
-            return None
-        name = self.location.sql_name(table.name)
-        return self.spark.sql(f"SELECT * FROM {name} VERSION AS OF {self._last_commit(name).version}")
+        versions = self.versions(table.name)
+        return None if self.find(table.name) is None else versions.as_of(versions.renewed())
+
+    def without_runs(self, name: str, run_ids: Collection[str]) -> DataFrame | None:
+        """The table as it was before those runs wrote to it, unless they created it."""
+        found = self.find(name)
+        before = self.versions(name).before(run_ids) if found is not None and run_ids else None
+        return self.versions(name).as_of(before.version) if before and before.version >= 0 else found
 
     def read(self, table: Table, filled_by: str) -> DataFrame:
         """A table that an earlier command must have written."""
@@ -68,30 +77,53 @@ class Lake:
         if found is None:
             self._refuse_foreign_folder(table)
             return {}
-        recorded = next((field.metadata[_FACTS] for field in found.schema if _FACTS in field.metadata), None)
-        if recorded is None:
+        facts = _facts_of(found)
+        if facts is None:
             raise ProcriskError(
                 f"{self.location.name} has a table {table.name} that procrisk did not write, and will not "
                 "overwrite. Choose another lake."
             )
-        facts: dict[str, Any] = json.loads(recorded)
         if facts["format"] > FORMAT_VERSION:
             raise ProcriskError(f"{self.location.name} was written by a newer procrisk. Upgrade to use it.")
+        if facts["format"] < FORMAT_VERSION:
+            raise ProcriskError(
+                f"{self.location.name} was written before procrisk's first release. Read its files into a new lake."
+            )
         return facts
 
     def replace(self, table: Table, rows: DataFrame, /, **facts: object) -> None:
         """Replace all of a table's rows in one commit."""
-        self._write(table, rows, "overwrite", {"overwriteSchema": "true"}, facts)
+        self._change(table, rows, "overwrite", {"overwriteSchema": "true"}, facts)
 
-    def replace_where(self, table: Table, rows: DataFrame, condition: str) -> None:
-        self._write(table, rows, "overwrite", {"replaceWhere": condition}, {})
+    def replace_years(self, table: Table, rows: DataFrame, years: Collection[int] | None, /, **facts: object) -> None:
+        """Replace the rows of those years, or with None all rows and the facts too."""
+        if years is None:
+            self.replace(table, rows, **facts)
+        elif years:
+            condition = f"year IN ({', '.join(str(int(year)) for year in sorted(years))})"
+            self._change(table, rows.where(condition), "overwrite", {"replaceWhere": condition}, facts)
 
     def append(self, table: Table, rows: DataFrame) -> None:
-        self._write(table, rows, "append", {}, {})
+        found = self._open(table.name)
+        if self.location.is_schema if found is None else _is_vacant(found):
+            self.replace(table, rows)
+        else:
+            self._change(table, rows, "append", {}, {})
 
-    def _write(
+    def undo(self, table: Table, run_id: str) -> None:
+        """Take back what a run wrote to a table. Doing so twice is harmless."""
+        versions = self.versions(table.name)
+        if (found := self._open(table.name)) is None or (before := versions.before([run_id])) is None:
+            return
+        if before.version < 0:
+            self._vacate(table, found, run_id)
+        else:
+            versions.restore(before)
+
+    def write(
         self, table: Table, rows: DataFrame, mode: str, options: Mapping[str, str], facts: Mapping[str, object]
     ) -> None:
+        """One commit, outside any run: it is neither counted nor undone."""
         metadata = {name: {"comment": column.comment} for name, column in table.columns.items()}
         metadata[next(iter(metadata))][_FACTS] = json.dumps({"format": FORMAT_VERSION, **facts})
         shaped = rows.select(
@@ -105,16 +137,33 @@ class Lake:
         writer = writer.option("delta.enableDeletionVectors", "false")
         # Files are not sorted by any later column, so its minimum and maximum would let no query skip one.
         writer = writer.option("delta.dataSkippingNumIndexedCols", "2")
-        name = self.location.sql_name(table.name)
         if self.location.is_schema:
-            writer.saveAsTable(name)
+            writer.saveAsTable(self.location.sql_name(table.name))
         else:
             writer.save(self.location.path(table.name))
-        self.commits[table.name] = self._last_commit(name)
 
-    def _last_commit(self, sql_name: str) -> Commit:
-        [commit] = self.spark.sql(f"DESCRIBE HISTORY {sql_name} LIMIT 1").collect()
-        return Commit(commit.version, int((commit.operationMetrics or {}).get("numOutputRows", 0)))
+    def _change(
+        self, table: Table, rows: DataFrame, mode: str, options: Mapping[str, str], facts: Mapping[str, object]
+    ) -> None:
+        self.before_write()
+        self.touched[table.name] = table
+        if self._open(table.name) is not None:
+            self.versions(table.name).renewed()
+        elif self.location.is_schema:
+            # A catalog will not create a table over the files of a killed attempt, so the table comes first.
+            self._vacate(table, rows, self.run_id)
+        self.write(table, rows, mode, {**options, "userMetadata": self.run_id}, facts)
+        self.commits[table.name] = self.versions(table.name).last()
+
+    def _vacate(self, table: Table, like: DataFrame, run_id: str) -> None:
+        options = {"overwriteSchema": "true", "userMetadata": run_id}
+        self.write(table, like.limit(0), "overwrite", options, {_VACANT: True})
+
+    def _open(self, name: str) -> DataFrame | None:
+        if self.location.is_schema:
+            qualified = self.location.sql_name(name)
+            return self.spark.table(qualified) if self.spark.catalog.tableExists(qualified) else None
+        return delta_table(self.spark, self.location.path(name))
 
     def _create_schema(self) -> None:
         if not self.spark.catalog.databaseExists(self.location.sql_schema):
@@ -131,11 +180,21 @@ class Lake:
             )
 
 
+def _facts_of(table: DataFrame) -> dict[str, Any] | None:
+    return next((json.loads(field.metadata[_FACTS]) for field in table.schema if _FACTS in field.metadata), None)
+
+
+def _is_vacant(table: DataFrame) -> bool:
+    return _VACANT in (_facts_of(table) or {})
+
+
 def delta_table(spark: SparkSession, path: str) -> DataFrame | None:
     """The Delta table at a path, or None if there is none."""
     try:
         table = spark.read.format("delta").load(path)
         # Spark Connect looks only when the schema is asked for.
         return table if table.columns else None
-    except AnalysisException:
-        return None
+    except AnalysisException as error:
+        if _NO_TABLE.search(str(error)):
+            return None
+        raise

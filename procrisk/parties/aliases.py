@@ -24,16 +24,19 @@ def aliases_of(resolved: DataFrame) -> DataFrame:
     return offered.withColumn("is_usable", is_usable).where("is_usable").drop("is_usable")
 
 
-def without_taken_ids(resolved: DataFrame, earlier: DataFrame) -> DataFrame:
-    """Give another id to rows whose name's id has since become that of one particular tax id, which is still here."""
+def taken_ids(resolved: DataFrame, earlier: DataFrame) -> list[str]:
+    """The ids made from a name that have since become the id of one particular tax id, which is still here."""
     owners = earlier.where(F.col("alias") == F.col("tax_key")).select(F.col("supplier_id").alias("taken_id"), "tax_key")
     present = resolved.select(F.col("supplier_tax_key").alias("tax_key"), F.col("supplier_id").alias("owner_id"))
     taken = owners.where(F.col("taken_id") != F.col("tax_key")).join(present, "tax_key", "inner")
-    taken = taken.where(F.col("taken_id") != F.col("owner_id")).select("taken_id").distinct()
-    marked = resolved.join(taken, F.col("supplier_id") == F.col("taken_id"), "left")
-    return marked.withColumn("supplier_id", F.coalesce(F.concat("taken_id", F.lit("-2")), "supplier_id")).drop(
-        "taken_id"
-    )
+    taken = taken.where(F.col("taken_id") != F.col("owner_id"))
+    claimed = resolved.select("supplier_id").join(taken, F.col("supplier_id") == F.col("taken_id"), "left_semi")
+    return [row.supplier_id for row in claimed.distinct().collect()]
+
+
+def without_taken_ids(resolved: DataFrame, taken: list[str]) -> DataFrame:
+    own = F.col("supplier_id")
+    return resolved.withColumn("supplier_id", F.when(own.isin(taken), F.concat(own, F.lit("-2"))).otherwise(own))
 
 
 def inherited_ids(aliases: DataFrame, earlier: DataFrame) -> DataFrame:

@@ -60,13 +60,13 @@ def resolve_suppliers(spellings: DataFrame, corrections: Sequence[Correction] = 
 
 
 def with_supplier_id(contracts: DataFrame, resolved: DataFrame) -> DataFrame:
-    """Put each spelling's `supplier_id` and trusted tax key on its contracts."""
+    """Put each spelling's `supplier_id` and trusted tax key on its contracts, which must have `given_tax_key`."""
     given = ("published_supplier_id", "supplier_name_key", "given_tax_key")
     ids = resolved.select(*(F.col(name).alias(f"_{name}") for name in given), "supplier_id", "supplier_tax_key")
-    rows = contracts.drop("supplier_id").withColumnRenamed("supplier_tax_key", "given_tax_key")
+    rows = contracts.drop("supplier_id", "supplier_tax_key")
     same_spelling = reduce(and_, (F.col(name).eqNullSafe(F.col(f"_{name}")) for name in given))
     return rows.join(broadcast_if_few(ids, resolved.count()), same_spelling, "inner").drop(
-        "given_tax_key", *(f"_{name}" for name in given)
+        *(f"_{name}" for name in given)
     )
 
 

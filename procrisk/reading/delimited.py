@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from procrisk.reading.grid import BrokenRow, Grid
 from procrisk.reading.layout import HEADER_SEARCH_ROWS, Header, Layout, find_header
 
+CUT_OFF = "the file ends in the middle of a row"
 _SEPARATORS = ",;\t|"
 
 
@@ -109,7 +110,7 @@ class _Splitter:
             fields, end = next(reader), start + reader.line_num
             if self._fits(fields) and not (end > start + 1 and self._swallowed_a_row(start, end)):
                 return end, fields
-        return start + 1, self._salvage(self.lines[start].decode().rstrip("\r\n"))
+        return start + 1, self._salvage(self.lines[start].decode())
 
     def _fits(self, fields: list[str]) -> bool:
         count = len(fields)
@@ -123,17 +124,20 @@ class _Splitter:
             and any(self._fits(_split_line(line, self.separator)) for line in others)
         )
 
-    def _salvage(self, line: str) -> list[str] | None:
+    def _salvage(self, whole_line: str) -> list[str] | None:
         """Read one line leniently, or record why it cannot be read."""
+        line = whole_line.rstrip("\r\n")
         fields = _split_line(line, self.separator)
         if not line.replace(self.separator, "").strip():
             return None
         if len(line) > csv.field_size_limit():
             reason = f"a line is longer than {csv.field_size_limit():,} characters"
         elif line.count('"') % 2:
-            reason = "a quote is never closed"
+            reason = CUT_OFF if line == whole_line else "a quote is never closed"
         elif self._fits(fields):
             return fields
+        elif line == whole_line and len(fields) < self.width:
+            reason = CUT_OFF
         else:
             reason = f"{len(fields)} fields, where the header has {self.width}"
         self.broken.append(BrokenRow(reason, line))

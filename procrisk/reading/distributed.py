@@ -13,12 +13,12 @@ from pyspark.sql.types import StringType
 
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
-from procrisk.reading.formats import MAX_FILE_BYTES, TOO_LARGE
 from procrisk.reading.layout import find_header
 from procrisk.reading.records import ACCEPTED, ERROR, LACKS, NOTE, REJECTED, RecordReader
-from procrisk.reading.sources import find_sources, literal, shown
+from procrisk.reading.sources import Sources, contents, shown
 
 _ERRORS_SHOWN = 5
+_ROWS_ALWAYS_FORGIVEN = 2
 _VALUES_THAT_SETTLE_A_COLUMN = 5_000
 # Only text that starts like a number, and has a separator, can be read in two ways.
 _TWO_WAY_TEXT = r"^\W{0,3}\d+[-/., ]\d"
@@ -26,49 +26,59 @@ _TWO_WAY_TEXT = r"^\W{0,3}\d+[-/., ]\d"
 
 @dataclass(frozen=True)
 class Records:
-    names: list[str]
     accepted: DataFrame
     rejected: DataFrame
 
 
-def read_records(job: Job, paths: Sequence[str], reader: RecordReader, may_be_empty: bool = False) -> Records:
+def read_records(job: Job, sources: Sources, reader: RecordReader, may_be_empty: bool = False) -> Records:
     """Read every file and table. Raises, before anything is written, if one of them cannot be used."""
-    sources = find_sources(job.spark, paths, job.lake.location.name)
     parts = [_from_table(name, table, reader) for name, table in sources.tables.items()]
     if sources.files:
         parts.append(_from_files(job.spark, sources.files, reader))
     rows = job.keep(reduce(DataFrame.unionByName, parts))
     tally = rows.groupBy("outcome", "source_file", "reason").count().collect()
     names = [*sources.files, *sources.tables]
-    if errors := _errors(names, sorted(map(tuple, tally), key=str)):
+    if errors := _errors(names, sorted(map(tuple, tally), key=str), job.settings.max_rejected_share):
         more = [f"... and {len(errors) - _ERRORS_SHOWN} more."] if len(errors) > _ERRORS_SHOWN else []
         raise ProcriskError("\n".join(errors[:_ERRORS_SHOWN] + more))
     if not may_be_empty and not any(row.outcome == ACCEPTED for row in tally):
         raise ProcriskError(f"{', '.join(names)}: there are no rows below the header.")
     job.input_files += names
-    job.notes += [f"{name} was not read: it is not a data file." for name in sources.skipped]
     job.notes += sorted(row.reason for row in tally if row.outcome == NOTE)
     return Records(
-        names=names,
         accepted=rows.where(F.col("outcome") == ACCEPTED).select("source_file", *reader.fields.names),
         rejected=rows.where(F.col("outcome") == REJECTED).select("source_file", "reason", "raw"),
     )
 
 
-def _errors(names: Sequence[str], tally: Sequence[tuple[str, str, str, int]]) -> list[str]:
+def _errors(names: Sequence[str], tally: Sequence[tuple[str, str, str, int]], most_rejected: float) -> list[str]:
     errors = [reason for outcome, _, reason, _ in tally if outcome == ERROR]
     # Spark passes over a file of no bytes.
     heard_from = {source.partition("!/")[0] for _, source, _, _ in tally}
     errors += [f"{name}: it is empty." for name in names if name not in heard_from]
-    usable = {source for outcome, source, _, _ in tally if outcome == ACCEPTED}
-    hopeless: dict[str, Counter[str]] = {}
+    usable: Counter[str] = Counter({source: count for outcome, source, _, count in tally if outcome == ACCEPTED})
+    rejected: dict[str, Counter[str]] = {}
     for outcome, source, reason, count in tally:
-        if outcome == REJECTED and source not in usable:
-            hopeless.setdefault(source, Counter())[reason] = count
-    for source, reasons in hopeless.items():
-        errors.append(f"{source}: none of its {reasons.total():,} rows can be used: {reasons.most_common(1)[0][0]}.")
+        if outcome == REJECTED:
+            rejected.setdefault(source, Counter())[reason] = count
+    errors += filter(
+        None, (too_many_rejected(name, why, usable[name], most_rejected) for name, why in rejected.items())
+    )
     lacking = Counter(reason for outcome, source, reason, _ in tally if outcome == LACKS and source in usable)
     return errors + [reason for reason, sources in lacking.items() if sources == len(usable)]
+
+
+def too_many_rejected(source: str, reasons: Counter[str], usable: int, most: float) -> str | None:
+    """The message for a file that has too few usable rows to be trusted."""
+    rejected, (reason, _) = reasons.total(), reasons.most_common(1)[0]
+    if not usable:
+        return f"{source}: none of its {rejected:,} rows can be used: {reason}."
+    if rejected > max(_ROWS_ALWAYS_FORGIVEN, most * (rejected + usable)):
+        return (
+            f"{source}: {rejected:,} of its {rejected + usable:,} rows cannot be used, which is over {most:.0%}. The "
+            f"commonest reason: {reason}. Mend the file, or raise the setting max_rejected_share."
+        )
+    return None
 
 
 def _from_files(spark: SparkSession, files: Sequence[str], reader: RecordReader) -> DataFrame:
@@ -77,12 +87,7 @@ def _from_files(spark: SparkSession, files: Sequence[str], reader: RecordReader)
             for path, content in zip(batch["path"], batch["content"], strict=True):
                 yield from reader.read_file(shown(path.as_py()), content.as_py())
 
-    # Spark fetches the bytes, so that any store that the cluster can reach works, with the cluster's credentials.
-    found = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load([literal(f) for f in files])
-    if not all(name.startswith("/") for name in files):
-        for file in found.where(F.col("length") > MAX_FILE_BYTES).select("path").take(1):
-            raise ProcriskError(f"{shown(file.path)}: {TOO_LARGE}")
-    return found.select("path", "content").mapInArrow(read, from_arrow_schema(reader.schema))
+    return contents(spark, files).mapInArrow(read, from_arrow_schema(reader.schema))
 
 
 def _from_table(name: str, table: DataFrame, reader: RecordReader) -> DataFrame:

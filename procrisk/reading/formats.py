@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import IO, Any
 from urllib.parse import unquote
@@ -23,6 +23,8 @@ from procrisk.reading.layout import Layout
 
 MAX_FILE_BYTES = 2**30
 TOO_LARGE = "it is over the limit of 1 GB a file, packed or unpacked. Split it, or save it as a Delta table."
+# For all that an archive, workbook or Parquet file holds.
+MAX_UNPACKED_BYTES = 4 * 2**30
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -58,11 +60,11 @@ def _zip_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator
         members = [member for member in archive.infolist() if is_data_file(member.filename)]
         if not members:
             raise ProcriskError(f"{name}: it holds no data file ({', '.join(DATA_SUFFIXES)}).")
+        if large := next((member for member in members if member.file_size > MAX_FILE_BYTES), None):
+            raise ProcriskError(f"{name}!/{large.filename}: {TOO_LARGE}")
+        _refuse_too_much((member.file_size for member in members), f"{name}: ")
         for member in members:
-            member_name = f"{name}!/{member.filename}"
-            if member.file_size > MAX_FILE_BYTES:
-                raise ProcriskError(f"{member_name}: {TOO_LARGE}")
-            yield from _file_parts(member_name, archive.read(member), layouts)
+            yield from _file_parts(f"{name}!/{member.filename}", archive.read(member), layouts)
 
 
 def _file_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
@@ -73,7 +75,7 @@ def _file_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterato
         if suffix in _WORKBOOKS:
             yield from _sheets(name, content, layouts)
         elif suffix == ".parquet":
-            yield name, grid_from_arrow(_with_partition_values(name, pq.read_table(pa.BufferReader(content))), layouts)
+            yield name, grid_from_arrow(_with_partition_values(name, _parquet(content)), layouts)
         elif suffix == ".zip":
             raise ProcriskError("it is an archive inside an archive. Unpack the outer one.")
         else:
@@ -81,6 +83,17 @@ def _file_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterato
             yield name, parse(_decoded(content), layouts)
     except ProcriskError as error:
         raise ProcriskError(f"{name}: {error}") from None
+
+
+def _refuse_too_much(sizes: Iterable[int], prefix: str = "") -> None:
+    if sum(sizes) > MAX_UNPACKED_BYTES:
+        raise ProcriskError(f"{prefix}it unpacks to over the limit of 4 GB. Split it, or save it as a Delta table.")
+
+
+def _parquet(content: bytes) -> pa.Table:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    _refuse_too_much(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+    return file.read()
 
 
 def _unpacked(stream: IO[bytes] | gzip.GzipFile) -> bytes:
@@ -95,6 +108,8 @@ def _decoded(content: bytes) -> str:
 
 
 def _sheets(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        _refuse_too_much(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets: dict[str, Grid | str] = {}
     for title in workbook.sheet_names:

@@ -14,6 +14,8 @@ from procrisk.reading.values import Readings, date_readings, number_readings, sh
 from procrisk.settings import DateOrder, DecimalMark, Settings
 from procrisk.text import repaired
 
+# The same as that of Python's CSV reader.
+MAX_FIELD_LENGTH = 131_072
 _BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 # These have one reading, and Arrow casts a column of them at once.
@@ -36,11 +38,12 @@ class Sheet:
         self._settings = settings
         self._whole_columns = whole_columns or {}
         self._texts: dict[str, pa.Array] = {}
+        self._cells = {field: self._within_limit(cells) for field, cells in grid.columns.items()}
 
     def published(self, field: str) -> pa.Array:
         """The trimmed text, null where it is blank or the file has no such column."""
         if field not in self._texts:
-            text = pc.utf8_trim_whitespace(self.grid.columns.get(field, pa.nulls(len(self.grid), pa.string())))
+            text = pc.utf8_trim_whitespace(self._cells.get(field, pa.nulls(len(self.grid), pa.string())))
             self._texts[field] = pc.if_else(pc.match_substring_regex(text, _BLANK, ignore_case=True), None, text)
         return self._texts[field]
 
@@ -95,6 +98,13 @@ class Sheet:
                 f"such as {examples}; {field} is null there."
             )
         return parsed
+
+    def _within_limit(self, cells: pa.Array) -> pa.Array:
+        if (pc.max(pc.binary_length(cells)).as_py() or 0) <= MAX_FIELD_LENGTH:
+            return cells
+        is_long = pc.greater(pc.utf8_length(cells), MAX_FIELD_LENGTH)
+        self.reject(is_long, f"a field is longer than {MAX_FIELD_LENGTH:,} characters")
+        return pc.if_else(is_long, None, cells)
 
     def _heading(self, field: str) -> str:
         return self.grid.header.names[self.grid.header.positions[field]].strip()

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from procrisk.errors import ProcriskError
 from procrisk.lake.location import local_path
@@ -27,6 +28,10 @@ class Sources:
     files: list[str] = field(default_factory=list)
     tables: dict[str, DataFrame] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
+
+    def only(self, names: Collection[str]) -> "Sources":
+        tables = {name: table for name, table in self.tables.items() if name in names}
+        return Sources([name for name in self.files if name in names], tables)
 
 
 def shown(uri: str) -> str:
@@ -75,6 +80,29 @@ def find_sources(spark: SparkSession, paths: Sequence[str], lake: str) -> Source
         sources.skipped += sorted(set(loose) - set(wanted))
     sources.files = sorted(files)
     return sources
+
+
+def contents(spark: SparkSession, files: Sequence[str]) -> DataFrame:
+    """Spark fetches the bytes, so that any store that the cluster can reach works, with the cluster's credentials."""
+    found = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load([literal(f) for f in files])
+    if not all(name.startswith("/") for name in files):
+        for file in found.where(F.col("length") > MAX_FILE_BYTES).select("path").take(1):
+            raise ProcriskError(f"{shown(file.path)}: {TOO_LARGE}")
+    return found.select("path", "content")
+
+
+def digests(spark: SparkSession, sources: Sources) -> dict[str, str]:
+    """A checksum of what each source holds. Spark passes over a file of no bytes, which gets an empty one."""
+    found = dict.fromkeys(sources.files, "")
+    if sources.files:
+        for path, digest in contents(spark, sources.files).select("path", F.sha2("content", 256)).collect():
+            # The folders of a partitioned Parquet file, such as `year=2019`, are part of its rows.
+            partitions = [part for part in path.split("/")[:-1] if "=" in part and path.endswith(".parquet")]
+            found[shown(path)] = "/".join([*partitions, digest])
+    for name, table in sources.tables.items():
+        [[total]] = table.agg(F.sum(F.xxhash64(F.to_json(F.struct("*"))).cast("decimal(38,0)"))).collect()
+        found[name] = str(total)
+    return found
 
 
 def _list(spark: SparkSession, path: str) -> list[str]:

@@ -23,6 +23,9 @@ _GROUPS_TO_KEEP = (
     "io.spray",
     "org.scalactic",
     "org.apache.httpcomponents-httpmime",
+    "org.apache.hadoop-hadoop-aws",
+    "com.amazonaws",
+    "software.amazon",
 )
 _FETCH_SECONDS = 600
 
@@ -40,7 +43,7 @@ def spark_release() -> str:
     return ".".join(_installed_version("pyspark").split(".")[:2])
 
 
-def needed_jars() -> list[Path]:
+def needed_jars(with_s3: bool = False) -> list[Path]:
     """Return the jars for the installed Spark, Delta and SynapseML, fetching them on first use."""
     release = spark_release()
     delta = "delta-spark_2.12" if release.startswith("3.") else f"delta-spark_{release}_2.13"
@@ -48,7 +51,14 @@ def needed_jars() -> list[Path]:
     # SynapseML's builds for Spark 4 are not on Maven Central.
     if release.startswith("3.") and any(metadata.distributions(name="synapseml")):
         jars += _jars_of("com.microsoft.azure", "synapseml-lightgbm_2.12", _installed_version("synapseml"))
+    if with_s3:
+        hadoop = _spark_jar("hadoop-client-api").stem.rpartition("-")[2]
+        jars += _jars_of("org.apache.hadoop", "hadoop-aws", hadoop)
     return jars
+
+
+def _spark_jar(name: str) -> Path:
+    return next(Path(str(metadata.distribution("pyspark").locate_file("pyspark/jars"))).glob(f"{name}-*.jar"))
 
 
 def _jars_of(group: str, artifact: str, version: str) -> list[Path]:
@@ -67,7 +77,7 @@ def _installed_version(package: str) -> str:
 
 def _fetch(group: str, artifact: str, version: str, folder: Path) -> None:
     java = find_java(spark_release())
-    ivy = next(Path(str(metadata.distribution("pyspark").locate_file("pyspark/jars"))).glob("ivy-*.jar"))
+    ivy = _spark_jar("ivy")
     mirror = os.environ.get("PROCRISK_MAVEN_URL")
     log.info("Fetching jars, once, into %s ...", folder)
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,18 @@
 """What a job knows of its data, and Spark's planner cannot."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+Result = TypeVar("Result")
+_THREADS = 3
 # The driver holds a broadcast table, so this bounds its memory.
 _MOST_ROWS_TO_BROADCAST = 600_000
-_SPARKS_OWN_PARTITIONS = 200
+# For a session whose setting is "auto", as on Databricks.
+_USUAL_PARTITIONS = 16
 _TASKS_PER_PARTITION = 2
 
 
@@ -17,4 +24,10 @@ def broadcast_if_few(rows: DataFrame, at_most: int) -> DataFrame:
 def slow_tasks(spark: SparkSession) -> int:
     """How many tasks to give work that is slow for its few bytes. Left alone, Spark would give it all to one."""
     partitions = spark.conf.get("spark.sql.shuffle.partitions") or ""
-    return _TASKS_PER_PARTITION * (int(partitions) if partitions.isdigit() else _SPARKS_OWN_PARTITIONS)
+    return _TASKS_PER_PARTITION * (int(partitions) if partitions.isdigit() else _USUAL_PARTITIONS)
+
+
+def together(*tasks: Callable[[], Result]) -> list[Result]:
+    """Run independent work side by side. Spark plans each query on one thread, while the other cores would idle."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(lambda task: task(), tasks))

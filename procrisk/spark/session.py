@@ -38,6 +38,8 @@ _LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
+    # A vacuum lists its table's folders in this many tasks, which is otherwise 10,000.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
     # On one machine nothing crosses a network, so packing bytes costs more than it saves.
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.broadcast.compress": "false",
@@ -71,7 +73,10 @@ def get_session(settings: Settings) -> SparkSession:
     options = {f"spark.{key.removeprefix('spark.')}": _as_option(value) for key, value in settings.spark.items()}
     if settings.catalog_schema:
         options.setdefault("spark.sql.catalogImplementation", "hive")
-    return _under_spark_submit(options) if "PYSPARK_GATEWAY_PORT" in os.environ else _start(options)
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        return _under_spark_submit(options)
+    places = [settings.lake or "", *settings.contracts, *settings.sanctions, *settings.corrections]
+    return _start(options, with_s3=any(place.startswith("s3a://") for place in places))
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -124,9 +129,9 @@ def _under_spark_submit(options: Mapping[str, str]) -> SparkSession:
     return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
-def _start(options: Mapping[str, str]) -> SparkSession:
+def _start(options: Mapping[str, str], with_s3: bool) -> SparkSession:
     find_java(spark_release())
-    jars = [str(jar) for jar in needed_jars()]
+    jars = [str(jar) for jar in needed_jars(with_s3)]
     master = options.get("spark.master", "local[*]")
     logging_file = Path(__file__).with_name("log4j2.properties").as_uri()
     launch = {

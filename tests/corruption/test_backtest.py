@@ -46,4 +46,4 @@ def test_a_useless_date_is_named_and_production_is_left_alone(spark, lake_copy, 
     before = versions(lake_copy)
     with pytest.raises(procrisk.ProcriskError, match=message):
         procrisk.train(lake_copy, settings=FAST.overridden(as_of=day), spark=spark)
-    assert versions(lake_copy) == {**before, "runs": before["runs"] + 1}
+    assert versions(lake_copy) == before

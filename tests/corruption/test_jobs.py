@@ -19,7 +19,9 @@ from tests.support import FAST, assert_same_scores, table, versions
 
 @pytest.mark.both_sparks
 @pytest.mark.parametrize(
-    "expected", [each for each in TABLES if each.name != "corrections"], ids=lambda expected: expected.name
+    "expected",
+    [each for each in TABLES if each.name not in ("corrections", "review_lists")],
+    ids=lambda expected: expected.name,
 )
 def test_delta_rs_reads_every_table_and_its_comments(finished_run, expected):
     delta = DeltaTable(finished_run[0] / expected.name)
@@ -88,7 +90,7 @@ def test_the_registered_model_predicts_through_pyfunc_without_pickle(finished_ru
     with monkeypatch.context() as patched:
         patched.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{lake}/mlflow.db")
         patched.setattr("sys.path", list(sys.path))
-        model = mlflow.pyfunc.load_model("models:/procrisk_corruption@champion")
+        model = mlflow.pyfunc.load_model("models:/procrisk_corruption@challenger")
         logged = mlflow.MlflowClient().search_runs([mlflow.get_experiment_by_name("procrisk").experiment_id])[0].data
     profiles = table(lake, "supplier_features")
     predicted = model.predict(profiles).groupby(profiles["supplier_id"]).max()
@@ -109,12 +111,14 @@ def test_ids_and_folds_survive_a_change_in_the_data(spark, simulated, lake_copy,
     before = table(lake_copy, "contract_scores")
     for file in simulated.contracts.iterdir():
         pd.read_csv(file, encoding="cp1252", dtype=str).assign(RFC="").to_csv(tmp_path / file.name, index=False)
-    procrisk.ingest(tmp_path / "*.csv", lake=lake_copy, spark=spark)
+    procrisk.ingest(
+        tmp_path / "*.csv", lake=lake_copy, settings=procrisk.Settings(replaces=simulated.contracts), spark=spark
+    )
     assert table(lake_copy, "contracts")["supplier_id"].equals(before["supplier_id"])
 
     # Without its aliases the lake gives new ids, and only the model still knows the folds.
     shutil.rmtree(lake_copy / "supplier_aliases")
-    procrisk.ingest(tmp_path / "*.csv", lake=lake_copy, spark=spark)
+    procrisk.ingest(tmp_path / "*.csv", lake=lake_copy, settings=procrisk.Settings(date_order="day_first"), spark=spark)
     procrisk.score(lake_copy, spark=spark)
     after = table(lake_copy, "contract_scores")
     trained = before["supplier_id"].isin(load_ensemble(next(lake_copy.rglob("ensemble.json")).parent).trained_on)
@@ -142,9 +146,10 @@ def test_labels_that_teach_nothing_leave_the_lake_as_it_was(spark, simulated, la
     names = ["Nobody Ficticia", *table(lake_copy, "supplier_scores")["supplier_name"][:listed]]
     pd.DataFrame({"name": names}).to_csv(tmp_path / "list.csv", index=False)
     before = versions(lake_copy)
+    settings = procrisk.Settings(remove=simulated.sanctions)
     with pytest.raises(ProcriskError, match=message):
-        procrisk.run(simulated.contracts, tmp_path / "list.csv", lake_copy, spark=spark)
-    assert versions(lake_copy) == {**before, "runs": before["runs"] + 1}
+        procrisk.run(simulated.contracts, tmp_path / "list.csv", lake_copy, settings=settings, spark=spark)
+    assert versions(lake_copy) == before
     assert table(lake_copy, "runs")["status"].tolist() == ["succeeded", "failed"]
 
 
@@ -162,7 +167,7 @@ def test_random_labels_cannot_be_found(spark, tmp_path):
 def test_the_other_learners_train(spark, lake_copy, learner):
     summary = procrisk.train(lake_copy, settings=FAST.overridden(learner=learner), spark=spark)
     assert f"Model ({learner})" in str(summary)
-    assert (summary.model_uri, list(summary.rows_written)) == ("models:/procrisk_corruption/2", ["metrics"])
+    assert (summary.model_uri, list(summary.rows_written)) == ("models:/procrisk_corruption/2", ["drift", "metrics"])
 
 
 def test_a_step_says_which_one_must_come_first(spark, tmp_path):

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 import procrisk
 from procrisk.ensembles.storage import load_ensemble
-from tests.support import table, versions
+from tests.support import aliases, table, versions
 
 PAPER = procrisk.Settings(preset="paper", trees=15)
 pytestmark = pytest.mark.both_sparks
@@ -20,14 +20,10 @@ def paper_run(spark, simulated, finished_run, tmp_path_factory):
 
 
 def test_production_scores_and_the_champion_are_untouched(paper_run, finished_run):
-    import mlflow
-
     lake, _ = paper_run
     for name in ("contract_features", "contract_scores", "supplier_scores", "buyer_scores"):
         assert versions(lake)[name] == versions(finished_run[0])[name]
-    uri = f"sqlite:///{lake}/mlflow.db"
-    aliases = {model.name: model.aliases for model in mlflow.MlflowClient(uri, uri).search_registered_models()}
-    assert aliases == {"procrisk_corruption": {"champion": 1}, "procrisk_corruption_paper": {"paper": 1}}
+    assert aliases(lake) == {**aliases(finished_run[0]), "procrisk_corruption_paper": {"paper": 1}}
 
 
 def test_it_follows_the_paper(paper_run):
@@ -60,9 +56,9 @@ def test_only_its_features_are_in_ppp_dollars(paper_run):
     assert table(lake, "paper_contract_scores")["spending"].equals(contracts["spending"])
 
 
-def test_it_will_not_replace_productions_contracts(spark, simulated, paper_run):
+def test_it_will_not_replace_productions_contracts(spark, simulated, new_contracts, paper_run):
     with pytest.raises(procrisk.ProcriskError, match="other contracts or lists"):
-        procrisk.run(min(simulated.contracts.iterdir()), simulated.sanctions, paper_run[0], settings=PAPER, spark=spark)
+        procrisk.run(new_contracts, simulated.sanctions, paper_run[0], settings=PAPER, spark=spark)
     assert versions(paper_run[0])["contracts"] == 0
 
 

@@ -23,7 +23,7 @@ ROWS = [
 
 def profiles(spark, rows):
     typed = [(*row[:6], date(row[2], 1, row[6]), None, float(row[7]), float(row[7])) for row in rows]
-    found = supplier_profiles(spark.createDataFrame(typed, SCHEMA)).collect()
+    found = supplier_profiles(spark.createDataFrame(typed, SCHEMA), {row[2] for row in rows}).collect()
     return {(row.supplier_id, row.year): row.asDict() for row in found}
 
 
@@ -51,6 +51,19 @@ def test_a_profile_worked_out_on_paper(spark):
 def test_later_years_change_no_profile(spark):
     early = profiles(spark, ROWS[:4])
     assert early == {key: profile for key, profile in profiles(spark, ROWS).items() if key in early}
+
+
+def test_an_unfinished_year_is_no_fall(spark):
+    def days(year, count):
+        return [
+            ("town", name, year, None, None, None, day + 1, 100) for name in ("alfa", "beta") for day in range(count)
+        ]
+
+    found = profiles(spark, [*days(2018, 24), *days(2019, 24), *days(2020, 2)])
+    shares = ("growth", "market_share", "favouritism", "centrality")
+    assert [found["alfa", 2020][name] for name in shares] == pytest.approx(
+        [found["alfa", 2019][name] for name in shares]
+    )
 
 
 def test_network_positions():

@@ -1,4 +1,8 @@
+import unicodedata
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from procrisk.parties.names import PERSON, buyer_key, name_key, tax_key
 
@@ -75,3 +79,22 @@ def test_tax_ids_lose_case_and_punctuation():
 )
 def test_ids_that_identify_nobody(tax_id):
     assert tax_key(tax_id) is None
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(st.text("BDFGKMÑÁÉÍÓÚ", min_size=4, max_size=9), min_size=1, max_size=4),
+    st.sampled_from([" SA DE CV", ", S.A. de C.V.", " S. A.", " S de RL de CV"]),
+    st.sampled_from(
+        [str.lower, str.title, lambda name: unicodedata.normalize("NFD", name), lambda name: name.replace(" ", "  ")]
+    ),
+)
+def test_no_spelling_of_a_firm_changes_its_key(parts, form, respelled):
+    assert name_key(respelled(" ".join(parts) + form)) == name_key(" ".join(parts) + " SA")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(min_size=1))
+def test_any_name_has_a_key(name):
+    assert name_key(name)
+    assert buyer_key(name)

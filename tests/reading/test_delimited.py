@@ -1,6 +1,12 @@
+import csv
+import io
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from procrisk.corruption.intake.contract_rows import contract_reader
+from procrisk.reading.delimited import CUT_OFF
 from tests.support import column, read
 
 HEADER = "buyer,title,supplier,amount,year"
@@ -56,3 +62,22 @@ def test_separators_titles_and_empty_rows_change_nothing(separator, line_end):
     found = read(contract_reader, line_end.join(separator.join(row) for row in rows))
     assert [(row["supplier_name"], row["amount"]) for row in found["accepted"]] == [("Alfa", 5)]
     assert found["rejected"] == []
+
+
+@pytest.mark.parametrize("last_line", ["Town,x,Be", 'Town,"x'])
+def test_a_file_that_was_cut_off_says_so(last_line):
+    assert suppliers_and_reasons("Town,x,Alfa,1,2020", last_line) == (["Alfa"], [CUT_OFF])
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.text('ab ,;"\n\ré', max_size=8), min_size=1, max_size=6),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_regular_and_irregular_lines_come_back_whole_and_in_order(titles, quoting):
+    text = io.StringIO()
+    csv.writer(text, quoting=quoting).writerows(["Town", title, f"S{n}", 1, 2020] for n, title in enumerate(titles))
+    found = read(contract_reader, f"{HEADER}\n{text.getvalue()}")["accepted"]
+    assert [(row["supplier_name"], row["title"]) for row in found] == [
+        (f"S{n}", title.strip() or None) for n, title in enumerate(titles)
+    ]

@@ -98,3 +98,17 @@ def test_a_truncated_file_is_an_error_that_names_it(name):
 def test_the_size_limit_holds_after_unpacking(monkeypatch, name):
     monkeypatch.setattr(formats, "MAX_FILE_BYTES", 50)
     assert "over the limit" in read(contract_reader, FILES[name], name)["error"][0]["reason"]
+
+
+@pytest.mark.parametrize("name", ["packed.zip", "book.xlsx", "rows.parquet"])
+def test_all_that_a_file_unpacks_to_has_a_limit(monkeypatch, name):
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 50)
+    assert read(contract_reader, FILES[name], name)["error"][0]["reason"].startswith(f"{name}: it unpacks to over")
+
+
+def test_a_field_has_a_limit_in_every_format():
+    found = read(contract_reader, ROWS.assign(title=["x" * 131_073, "é" * 131_072]).to_parquet(), "rows.parquet")
+    assert (len(found["accepted"]), column(found["rejected"], "reason")) == (
+        1,
+        ["a field is longer than 131,072 characters"],
+    )

@@ -16,14 +16,17 @@ CATEGORIES = ("government_order", "procedure_character", "contract_type", "proce
 # Beyond this, sums would no longer be exact.
 MAX_AMOUNT = 1e15
 
-_IDENTIFIERS = ("buyer_id", "supplier_tax_id", "procedure_id")
+# Systems write an unknown date as their own first day: 1 January of 1900 or 1970, give or take a time zone.
+_LAST_FILLER_YEAR = 1970
+
+_IDENTIFIERS = ("supplier_tax_id", "procedure_id")
 _TEXTS = (
     *_IDENTIFIERS,
     *CATEGORIES,
     *("contract_code", "buyer_name", "supplier_name", "title", "purchasing_unit", "url", "currency", "layout_currency"),
-    *("published_supplier_id", "buyer_key", "unit_key", "supplier_name_key", "supplier_tax_key"),
+    *("published_buyer_id", "published_supplier_id", "buyer_key", "unit_key", "supplier_name_key", "supplier_tax_key"),
 )
-_FIELDS = pa.schema(
+FIELDS = pa.schema(
     [
         *((name, pa.string()) for name in _TEXTS),
         ("year", pa.int32()),
@@ -36,7 +39,7 @@ _SYMBOLS_OF_ONE_CURRENCY = {"€": "EUR", "£": "GBP"}
 
 
 def contract_reader(settings: Settings) -> RecordReader:
-    return RecordReader(load_layouts("contracts", settings.layouts, settings.columns), settings, _FIELDS, _convert)
+    return RecordReader(load_layouts("contracts", settings.layouts, settings.columns), settings, FIELDS, _convert)
 
 
 def _convert(sheet: Sheet) -> dict[str, pa.Array]:
@@ -54,12 +57,19 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
     sheet.reject(pc.and_(year.is_null(), sheet.unread("start_date", start)), "the start date is not a date")
     sheet.reject(pc.and_(year.is_null(), sheet.unread("year", year)), "the year is not a year")
     sheet.reject(year.is_null(), "no start date or year")
+    sheet.reject(pc.less_equal(year, _LAST_FILLER_YEAR), f"the start is in {_LAST_FILLER_YEAR} or before")
+    supplier_keys = map_distinct(supplier, name_key, pa.string())
+    # Few rows get past the cheap test. A firm that is named after its buyer has a legal form, and so another name.
+    alike = pc.if_else(pc.equal(map_distinct(buyer, name_key, pa.string()), supplier_keys), supplier, None)
+    is_own_buyer = pc.equal(*(map_distinct(names, squeezed, pa.string()) for names in (buyer, alike)))
+    sheet.reject(is_own_buyer, "the supplier is the buyer itself")
 
     identifiers = {field: sheet.identifiers(field) for field in _IDENTIFIERS}
     return {
         **identifiers,
         **{field: sheet.optional(field, sheet.codes(field)) for field in CATEGORIES},
         "contract_code": sheet.identifiers("contract_id"),
+        "published_buyer_id": sheet.identifiers("buyer_id"),
         "published_supplier_id": sheet.identifiers("supplier_id"),
         "buyer_name": buyer,
         "supplier_name": supplier,
@@ -70,7 +80,7 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         "layout_currency": pa.repeat(pa.scalar(sheet.layout.defaults.get("currency"), pa.string()), len(amount)),
         "buyer_key": map_distinct(buyer, buyer_key, pa.string()),
         "unit_key": map_distinct(pc.coalesce(sheet.identifiers("purchasing_unit_id"), unit), squeezed, pa.string()),
-        "supplier_name_key": map_distinct(supplier, name_key, pa.string()),
+        "supplier_name_key": supplier_keys,
         "supplier_tax_key": map_distinct(identifiers["supplier_tax_id"], tax_key, pa.string()),
         "year": year,
         "start_date": sheet.optional("start_date", start),

@@ -1,155 +1,203 @@
-"""The ingest step. Everything is read, resolved and matched before the first write."""
+"""The ingest step. Everything is read, resolved and matched before the first write.
+
+Only new and changed files are read. Ids, repeats and matches are then decided again over all the lake's rows, so the
+result is that of reading everything, and only the years that it changes are written.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import partial
+from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from procrisk.corruption.intake import derivation, losses
+from procrisk.corruption.intake.changes import Source, is_meant
 from procrisk.corruption.intake.contract_rows import contract_reader
-from procrisk.corruption.intake.contracts import late_rejections, with_buyer_id, with_contract_id
-from procrisk.corruption.intake.correction_rows import correction_reader
-from procrisk.corruption.intake.money import choose_currency, with_spending
+from procrisk.corruption.intake.contracts import rows_as_read, set_aside
+from procrisk.corruption.intake.inputs import Input, read_input, united
 from procrisk.corruption.intake.parties import (
     corrections_in,
     note_idle_corrections,
-    refuse_unread_corrections,
+    read_corrections,
     resolve,
     stored_corrections,
 )
+from procrisk.corruption.intake.plausibility import quality_summary
 from procrisk.corruption.intake.sanction_rows import sanction_reader
 from procrisk.corruption.simulation.files import is_simulated
 from procrisk.errors import ProcriskError
-from procrisk.lake.job import Job, stage, together
+from procrisk.lake.freshness import changed_years
+from procrisk.lake.job import Job, stage
 from procrisk.lake.tables.inputs import (
     CONTRACTS,
     CORRECTIONS,
+    DATA_QUALITY,
     NEAR_MISSES,
     REJECTED_ROWS,
     SANCTION_MATCHES,
     SANCTIONS,
+    SOURCES,
     SUPPLIER_ALIASES,
 )
 from procrisk.lake.tables.schema import Table
 from procrisk.parties.corrections import Correction
 from procrisk.parties.identity import spellings_in, with_supplier_id
 from procrisk.parties.labels import find_on_lists, split_findings
-from procrisk.reading.distributed import read_records
+from procrisk.spark.literals import literal_rows
+from procrisk.spark.plans import together
+
+DEMO = "demo"
 
 
 @dataclass
 class Intake:
     """What an ingest will write. A table that is not here stays as it is."""
 
-    tables: dict[str, tuple[Table, DataFrame]] = field(default_factory=dict)
-    rejected: dict[str, DataFrame] = field(default_factory=dict)
-    contract_facts: dict[str, object] = field(default_factory=dict)
+    tables: list[tuple[Table, DataFrame]] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    contracts: DataFrame | None = None
+    contract_facts: dict[str, Any] = field(default_factory=dict)
     resolved: DataFrame | None = None
     findings: DataFrame | None = None
 
-    def add(self, table: Table, rows: DataFrame) -> None:
-        self.tables[table.name] = table, rows
+    def __bool__(self) -> bool:
+        return bool(self.tables)
 
 
 def prepare(job: Job) -> Intake:
-    """Read the inputs that the settings name, and match them with each other or with what the lake holds."""
-    settings, intake = job.settings, Intake()
+    """Read what is new in the inputs that the settings name, and match it with what the lake holds."""
+    ingest = _Ingest(job)
     with stage("Reading"):
-        corrections = _read_corrections(job, intake) if settings.corrections else stored_corrections(job)
-        contracts, sanctions = together(
-            lambda: _read_contracts(job, intake, corrections) if settings.contracts else None,
-            lambda: _read_sanctions(job, intake) if settings.sanctions else job.lake.find(SANCTIONS.name),
-        )
-    with stage("Resolving suppliers and matching them to the lists"):
-        if contracts is not None:
-            intake.resolved, aliases = resolve(job, contracts, corrections, job.lake.pinned(SUPPLIER_ALIASES))
-            intake.add(CONTRACTS, with_supplier_id(contracts, intake.resolved))
-            intake.add(SUPPLIER_ALIASES, aliases)
-        elif (stored := job.lake.find(CONTRACTS.name)) is not None:
-            intake.resolved = spellings_in(stored, "supplier_id")
-        if intake.resolved is not None and sanctions is not None:
-            intake.findings = job.keep(find_on_lists(intake.resolved, sanctions, corrections))
-            intake.findings.count()
-            note_idle_corrections(job, corrections, intake.resolved, sanctions)
-            for table, rows in zip((SANCTION_MATCHES, NEAR_MISSES), split_findings(intake.findings), strict=True):
-                intake.add(table, rows)
-    return intake
+        rows = ingest.read()
+    if ingest.intake:
+        with stage("Resolving suppliers and matching them to the lists"):
+            ingest.match(rows)
+    return ingest.intake
 
 
 def write(job: Job, intake: Intake) -> None:
+    if not intake:
+        return
     with stage("Writing contracts and lists"):
-        rejected = [rows.withColumn("input", F.lit(name)) for name, rows in intake.rejected.items()]
-        inputs = ", ".join(f"'{name}'" for name in intake.rejected)
-        facts = {CONTRACTS.name: intake.contract_facts}
-        together(
-            *(
-                partial(job.lake.replace, table, rows, run_id=job.run_id, **facts.get(name, {}))
-                for name, (table, rows) in intake.tables.items()
-            ),
-            partial(
-                job.lake.replace_where, REJECTED_ROWS, reduce(DataFrame.unionByName, rejected), f"input IN ({inputs})"
-            ),
+        lake = job.lake
+        writes = [partial(lake.replace, table, rows, run_id=job.run_id) for table, rows in intake.tables]
+        together(partial(_write_contracts, job, intake), *writes)
+        job.release()
+        lake.replace(DATA_QUALITY, quality_summary(lake.read(REJECTED_ROWS, "ingest"), lake.find(CONTRACTS.name)))
+
+
+def _write_contracts(job: Job, intake: Intake) -> None:
+    if intake.contracts is not None:
+        facts, before = intake.contract_facts, job.state.get(CONTRACTS.name)
+        now = job.state[CONTRACTS.name] = derivation.year_checksums(intake.contracts, intake.sources, facts)
+        is_same_lake = facts.items() <= job.lake.facts(CONTRACTS).items()
+        years = changed_years(before, now) if before and is_same_lake else None
+        job.lake.replace_years(CONTRACTS, intake.contracts, years, **facts)
+
+
+class _Ingest:
+    def __init__(self, job: Job) -> None:
+        self.job, self.intake = job, Intake()
+        facts = job.lake.facts(CONTRACTS)
+        if facts.get(DEMO) and not (job.settings.contracts and job.settings.sanctions):
+            raise ProcriskError(
+                f"{job.lake.location.name} holds the demo's invented data, which must not mix with yours. "
+                "Give both --contracts and --sanctions in their place, or use another lake."
+            )
+        # The demo's rows make way for any others, and it starts afresh itself.
+        self.is_afresh = job.name == DEMO or bool(facts.get(DEMO))
+        self.facts = {} if self.is_afresh else facts
+        self.corrections: Sequence[Correction] = []
+        self.sanctions: DataFrame | None = None
+
+    def read(self) -> DataFrame | None:
+        """Fill in all but what depends on suppliers. Returns the contracts, if they are to be decided again."""
+        job, settings, intake = self.job, self.job.settings, self.intake
+        stored = self._held(SOURCES)
+        known = [] if stored is None else [Source(*row) for row in stored.select(*Source._fields).collect()]
+        contracts, lists = together(
+            partial(read_input, job, CONTRACTS.name, contract_reader(settings), known),
+            partial(read_input, job, SANCTIONS.name, sanction_reader(settings), known),
         )
+        intake.sources = contracts.sources + lists.sources
+        for pattern in (*settings.replaces, *settings.remove):
+            if not any(is_meant(source.source_file, [pattern]) for source in intake.sources):
+                raise ProcriskError(f"{pattern} matches no file that the lake has had. The table sources lists them.")
+        decide_again = self._read_corrections() or self._are_options_new() or contracts.change
+        if not (decide_again or lists.change):
+            return None
 
+        rejected = self._held(REJECTED_ROWS)
+        self._take_lists(lists)
+        rows = self._judge(contracts, rejected) if decide_again else None
+        aside = rejected and rejected.where("is_set_aside")
+        if rows is not None:
+            aside = contracts.as_rejected(set_aside(rows), is_set_aside=True)
+        if (rejected := united(aside, contracts.rejected(rejected), lists.rejected(rejected))) is None:
+            raise ProcriskError("The lake has nothing to correct yet. Add --contracts PATH.")
+        sources = literal_rows(job.spark, map(Source._asdict, intake.sources), SOURCES.ddl)
+        intake.tables += [(REJECTED_ROWS, rejected), (SOURCES, sources)]
+        return rows and rows.where(F.col("reason").isNull())
 
-def differs_from_lake(job: Job, intake: Intake) -> bool:
-    """Whether writing the intake would change more than the names of source files."""
+    def match(self, contracts: DataFrame | None) -> None:
+        job, intake = self.job, self.intake
+        if contracts is not None:
+            intake.resolved, aliases = resolve(job, contracts, self.corrections, self._held(SUPPLIER_ALIASES))
+            intake.contracts = with_supplier_id(contracts, intake.resolved)
+            intake.tables.append((SUPPLIER_ALIASES, aliases))
+        elif (stored := self._held(CONTRACTS)) is not None:
+            intake.resolved = spellings_in(stored, "supplier_id")
+        if intake.resolved is not None and self.sanctions is not None:
+            intake.findings = job.keep(find_on_lists(intake.resolved, self.sanctions, self.corrections))
+            intake.findings.count()
+            note_idle_corrections(job, self.corrections, intake.resolved, self.sanctions)
+            intake.tables += zip((SANCTION_MATCHES, NEAR_MISSES), split_findings(intake.findings), strict=True)
 
-    def fingerprint(table: Table, rows: DataFrame) -> object:
-        values = [F.col(name).cast(column.type) for name, column in table.columns.items() if name != "source_file"]
-        return rows.agg(F.sum(F.xxhash64(*values).cast("decimal(38,0)"))).collect()[0][0]
+    def _held(self, table: Table) -> DataFrame | None:
+        return None if self.is_afresh else self.job.lake.pinned(table)
 
-    return any(
-        (stored := job.lake.find(name)) is None or fingerprint(table, stored) != fingerprint(table, rows)
-        for name, (table, rows) in intake.tables.items()
-        if table in (CONTRACTS, SANCTIONS, CORRECTIONS)
-    )
+    def _read_corrections(self) -> bool:
+        """Whether they differ from the lake's."""
+        self.corrections = before = stored_corrections(self.job)
+        if self.job.settings.corrections:
+            rows = read_corrections(self.job)
+            self.corrections = corrections_in(rows)
+            if self.corrections != before:
+                self.intake.tables.append((CORRECTIONS, rows))
+        return self.corrections != before
 
+    def _are_options_new(self) -> bool:
+        given = {name: getattr(self.job.settings, name) for name in ("currency", "buyer_level") if name in self.facts}
+        return any(value and value.upper() != str(self.facts[name]).upper() for name, value in given.items())
 
-def _read_corrections(job: Job, intake: Intake) -> list[Correction]:
-    records = read_records(job, job.settings.corrections, correction_reader(job.settings), may_be_empty=True)
-    refuse_unread_corrections(records)
-    intake.add(CORRECTIONS, records.accepted)
-    return corrections_in(records.accepted)
+    def _take_lists(self, lists: Input) -> None:
+        held = self._held(SANCTIONS)
+        # Unnamed lists count as one, so that a clearing in one file undoes a sanction in another.
+        new = lists.accepted and lists.accepted.fillna({"list": "plain"})
+        self.sanctions = lists.rows(held, new)
+        if self.sanctions is None or not lists.change:
+            return
+        if held is not None:
+            losses.refuse_losses(lists, held, self.sanctions, losses.ENTRY_KEY, self.job.settings.max_lost_share)
+            if new is not None and not self.job.settings.keep_older_lists:
+                losses.refuse_undeclared_editions(lists, held, new)
+        self.intake.tables.append((SANCTIONS, self.sanctions))
 
-
-def _read_sanctions(job: Job, intake: Intake) -> DataFrame:
-    records = read_records(job, job.settings.sanctions, sanction_reader(job.settings))
-    # Unnamed lists count as one, so that a clearing in one file undoes a sanction in another.
-    sanctions = records.accepted.fillna({"list": "plain"})
-    intake.add(SANCTIONS, sanctions)
-    intake.rejected[SANCTIONS.name] = records.rejected
-    return sanctions
-
-
-def _read_contracts(job: Job, intake: Intake, corrections: Sequence[Correction]) -> DataFrame:
-    settings = job.settings
-    records = read_records(job, settings.contracts, contract_reader(settings))
-    earlier = job.lake.facts(CONTRACTS)
-    currency = (
-        (settings.currency and settings.currency.upper())
-        or (None if earlier.get("simulated") else earlier.get("currency"))
-        or choose_currency(map(tuple, records.accepted.groupBy("currency", "layout_currency").count().collect()))
-    )
-    rows = with_contract_id(with_spending(records.accepted, currency), job.keep)
-    contracts = rows.where(F.col("reason").isNull())
-    [(kept, with_unit, in_two_files)] = contracts.agg(
-        F.count("*"), F.count("unit_key"), F.count_if("is_echo")
-    ).collect()
-    if not kept:
-        raise ProcriskError(
-            f"No contract can be converted into the lake's currency, {currency}. "
-            "Set the one that they are in, as in --set currency=MXN."
-        )
-    by_unit = settings.buyer_level == "purchasing_unit"
-    if by_unit and not with_unit:
-        raise ProcriskError("buyer_level is purchasing_unit, but no contract names one. Set columns.purchasing_unit.")
-    if in_two_files:
-        job.notes.append(
-            f"{in_two_files:,} contracts without an id repeat those of another file, and all were kept. "
-            "If the files are snapshots of the same contracts, give only the newest."
-        )
-    intake.contract_facts = {"currency": currency, "simulated": any(map(is_simulated, records.names))}
-    intake.rejected[CONTRACTS.name] = records.rejected.unionByName(late_rejections(rows))
-    return with_buyer_id(contracts, by_unit, corrections)
+    def _judge(self, contracts: Input, rejected: DataFrame | None) -> DataFrame | None:
+        job, stored = self.job, self._held(CONTRACTS)
+        held = stored and rejected and rows_as_read(stored, rejected)
+        if held is not None and (job.settings.currency or "").upper() not in ("", self.facts["currency"]):
+            # A row that named no currency was in the lake's old one.
+            held = held.withColumn("layout_currency", F.coalesce("layout_currency", F.lit(self.facts["currency"])))
+        if (rows := contracts.rows(held, contracts.accepted)) is None:
+            return None
+        if held is not None:
+            losses.refuse_losses(contracts, held, rows, losses.CONTRACT_KEY, job.settings.max_lost_share)
+        options = derivation.choose_options(job, rows, self.facts)
+        rows = derivation.judged(job, rows, options, self.corrections)
+        derivation.check_judged(job, rows, options, contracts.change.to_read)
+        simulated = any(is_simulated(source.source_file) for source in contracts.sources if not source.removed_by)
+        self.intake.contract_facts = {**options, "simulated": simulated, DEMO: job.name == DEMO}
+        return rows

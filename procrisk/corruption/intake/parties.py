@@ -3,17 +3,28 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pandas as pd
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
+from procrisk.corruption.intake.correction_rows import correction_reader
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.lake.tables.inputs import CORRECTIONS
-from procrisk.parties.aliases import aliases_of, inherited_ids, updated_aliases, with_inherited_ids, without_taken_ids
+from procrisk.parties.aliases import (
+    aliases_of,
+    inherited_ids,
+    taken_ids,
+    updated_aliases,
+    with_inherited_ids,
+    without_taken_ids,
+)
 from procrisk.parties.corrections import CONFIRM, MERGE, MERGE_BUYERS, REJECT, Correction, suppliers_called
 from procrisk.parties.identity import resolve_suppliers, spellings_in
 from procrisk.parties.labels import entries_in
 from procrisk.parties.matching import Matcher
-from procrisk.reading.distributed import Records
+from procrisk.reading.distributed import read_records
+from procrisk.reading.sources import find_sources
 from procrisk.text import alternatives
 
 
@@ -31,10 +42,13 @@ def stored_corrections(job: Job) -> list[Correction]:
     return corrections_in(job.lake.find(CORRECTIONS.name))
 
 
-def refuse_unread_corrections(records: Records) -> None:
-    """A decision that was passed over could leave a firm wrongly accused."""
+def read_corrections(job: Job) -> DataFrame:
+    sources = find_sources(job.spark, job.settings.corrections, job.lake.location.name)
+    records = read_records(job, sources, correction_reader(job.settings), may_be_empty=True)
+    # A decision that was passed over could leave a firm wrongly accused.
     for row in records.rejected.take(1):
         raise ProcriskError(f'{row.source_file}: {row.reason}, in the row "{row.raw}".')
+    return records.accepted
 
 
 def note_idle_corrections(
@@ -58,9 +72,12 @@ def resolve(job: Job, contracts: DataFrame, corrections: Sequence[Correction], e
     resolved = job.keep(resolve_suppliers(spellings_in(contracts), corrections))
     if earlier is None:
         return Suppliers(resolved, aliases_of(resolved))
-    resolved = job.keep(without_taken_ids(resolved, earlier))
+    if taken := taken_ids(resolved, earlier):
+        resolved = job.keep(without_taken_ids(resolved, taken))
     aliases = job.keep(aliases_of(resolved))
-    inherited = job.keep(inherited_ids(aliases, earlier))
-    if not inherited.isEmpty():
-        resolved, aliases = (job.keep(with_inherited_ids(rows, inherited)) for rows in (resolved, aliases))
+    # These are few. Left on the cluster, they would bring their whole long plan into every later query.
+    inherited = pd.DataFrame(inherited_ids(aliases, earlier).toPandas())
+    if len(inherited):
+        pairs = F.broadcast(job.spark.createDataFrame(inherited, "supplier_id string, earlier_id string"))
+        resolved, aliases = (with_inherited_ids(rows, pairs) for rows in (resolved, aliases))
     return Suppliers(resolved, updated_aliases(aliases, earlier))

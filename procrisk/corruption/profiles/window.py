@@ -4,6 +4,8 @@ No profile looks past its own year. A banned firm wins nothing afterwards, and a
 would learn the consequence of a sanction in place of its warning signs.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -23,13 +25,13 @@ _SUMS = [
 _TASKS_PER_WINDOW = 3
 
 
-def supplier_profiles(contracts: DataFrame) -> DataFrame:
-    """The rows of `supplier_features`. A window's network needs all of its pairs, so each window is one task."""
-    years = [row.year for row in contracts.select("year").distinct().collect()]
+def supplier_profiles(contracts: DataFrame, years: Collection[int]) -> DataFrame:
+    """Those years' rows of `supplier_features`. A window's network needs all of its pairs, so each is one task."""
+    contracts = contracts.where(F.col("year").isin([year - back for year in years for back in range(WINDOW_YEARS)]))
     windows = F.explode(F.sequence(F.col("year"), F.col("year") + WINDOW_YEARS - 1))
     pairs = pair_years(contracts).withColumn("window", windows).withColumn("buyer_id", F.xxhash64("buyer_id"))
-    pairs = pairs.where(F.col("window").isin(years))
-    windows_apart = pairs.repartition(_TASKS_PER_WINDOW * len(years), "window").groupBy("window")
+    pairs = pairs.where(F.col("window").isin(*years))
+    windows_apart = pairs.repartition(_TASKS_PER_WINDOW * len(years) or 1, "window").groupBy("window")
     return windows_apart.applyInPandas(profiles_of_window, SUPPLIER_FEATURES.ddl)
 
 

@@ -11,8 +11,9 @@ from procrisk.corruption import paper
 from procrisk.corruption.cases import judge
 from procrisk.corruption.dataset import Dataset
 from procrisk.corruption.detection import PAPER_UNSEEN, describe_detection
+from procrisk.corruption.publishing import append_records
 from procrisk.corruption.ranking import dealings_in, scored_dealings, supplier_totals
-from procrisk.corruption.steps import log_run, write_metrics
+from procrisk.corruption.steps import log_run
 from procrisk.corruption.study import description, selection
 from procrisk.corruption.study.thresholds import confusion_matrix, roc_curve, threshold_sweep
 from procrisk.corruption.variables import VARIABLES, paper_variables
@@ -25,6 +26,7 @@ from procrisk.ensembles.scoring import scored
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import Figure
 from procrisk.lake.job import Job, running, stage
+from procrisk.lake.tables.records import METRICS
 from procrisk.reports import plots
 from procrisk.reports.tabular import as_table
 from procrisk.reports.wording import SIMULATED
@@ -73,7 +75,7 @@ def study(
         parameters: dict[str, object] = {"trees": analysis.recipe.trees, "members": analysis.forests}
         parameters |= {"learner": analysis.recipe.learner, "chosen_variables": ",".join(result.chosen_variables)}
         result.artifact_uri = log_run(job, registry, parameters, result.figures, files).artifact_uri
-        write_metrics(job, result.figures)
+        append_records(job, METRICS, result.figures)
         return result
 
 

@@ -1,11 +1,21 @@
 """Every table, with the type and meaning of each column."""
 
-from procrisk.lake.tables import features, inputs, records, scores
+from dataclasses import replace
+from types import ModuleType
+
+from procrisk.lake.tables import features, inputs, records, reviews, scores
 from procrisk.lake.tables.schema import Table
 
-TABLES = [
-    value
-    for module in (inputs, features, scores, records)
-    for value in vars(module).values()
-    if isinstance(value, Table)
+
+def _tables_in(*modules: ModuleType) -> list[Table]:
+    found = {value.name: value for module in modules for value in vars(module).values() if isinstance(value, Table)}
+    return list(found.values())
+
+
+TABLES = _tables_in(inputs, features, scores, reviews, records)
+# Beside production's, the paper preset and backtests keep features and scores of their own.
+EVERY_POSSIBLE_TABLE = TABLES + [
+    replace(table, name=prefix + table.name)
+    for prefix in ("paper_", "backtest_")
+    for table in _tables_in(features, scores)
 ]

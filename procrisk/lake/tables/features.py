@@ -33,6 +33,7 @@ CONTRACT_FEATURES = Table(
         "cpw": Column("double", "Contracts per active week"),
         "spw": Column("double", "Spending per active week"),
     },
+    partition_by=("year",),
 )
 
 SUPPLIER_FEATURES = Table(
@@ -75,4 +76,5 @@ SUPPLIER_FEATURES = Table(
         "is_new": number("1 if it won nothing earlier in the window; null in the lake's first year"),
         "growth": number("Its share of all spending, as a multiple of its share the year before"),
     },
+    partition_by=("year",),
 )

@@ -36,6 +36,13 @@ CONTRACTS = Table(
         "published_supplier_id": text("The publisher's own id for the supplier, if the file has one"),
         "supplier_name_key": text("The supplier's name without case, accents, punctuation or legal form"),
         "supplier_tax_key": text("The tax id without punctuation; null if it identifies nobody"),
+        # With these, a later ingest can decide everything anew without the file.
+        "given_tax_key": text("As supplier_tax_key, but also where too many names share the tax id"),
+        "institution": text("The buyer's name as published, even where the purchasing unit is the buyer"),
+        "published_buyer_id": text("The publisher's own id for the buyer, if the file has one"),
+        "buyer_key": text("The institution's name without case, accents, punctuation or small words"),
+        "unit_key": text("The purchasing unit's id, or else its name, without case, accents or punctuation"),
+        "layout_currency": text("The currency of the file's rows that name none, if it is not simply the lake's"),
         **_SOURCE,
     },
 )
@@ -46,8 +53,34 @@ REJECTED_ROWS = Table(
     {
         **_SOURCE,
         "reason": text("Why the row was left out"),
-        "raw": text("The row as it was read; for a repeated id or an unknown currency, its parsed fields as JSON"),
-        "input": text("contracts, sanctions or corrections"),
+        "raw": text("The row as it was read or, if it is set aside, its parsed fields as JSON"),
+        "is_set_aside": Column("boolean", "The row could be read, and every ingest considers it again"),
+        "input": text("contracts or sanctions"),
+    },
+)
+
+SOURCES = Table(
+    "sources",
+    "One row per version of an input file that the lake holds or has held.",
+    {
+        "source_file": text("The file or Delta table. Rows from inside an archive add `!/` and the member's name"),
+        "input": text("contracts or sanctions"),
+        "digest": text("The SHA-256 of the file's bytes; for a Delta table, a checksum of its rows"),
+        "reading": text("A checksum of the settings that it was read with"),
+        "added_by": text("The run that read it"),
+        "removed_by": text("The run that replaced or removed it; null while its rows are in the lake"),
+    },
+)
+
+DATA_QUALITY = Table(
+    "data_quality",
+    "What is wrong with the rows of each file that the lake holds.",
+    {
+        **_SOURCE,
+        "input": text("contracts or sanctions"),
+        "problem": text("What is wrong"),
+        "effect": text("What became of the rows"),
+        "rows": Column("bigint", "How many rows have the problem"),
     },
 )
 

@@ -29,12 +29,17 @@ def test_corrections_override_the_rules_and_stay_in_force(spark, tmp_path):
             sorted(zip(*(table(lake, name)[c] for c in ("supplier_name", "basis")), strict=True))
             for name in ("sanction_matches", "near_misses")
         ]
-        return *links, table(lake, "contracts")["buyer_id"].nunique(), len(summary.notes)
+        return (
+            *links,
+            table(lake, "contracts")["buyer_id"].nunique(),
+            sum("no effect" in note for note in summary.notes),
+        )
 
     beta = ("Beta Ficticia SA", "name")
     assert ingest() == ([("Alfa Ficticia SA", "name"), beta], [("Juan Ficticio Pérez", "person_name")], 2, 0)
     corrected = ([beta, ("Juan Ficticio Pérez", "correction")], [], 1, 1)
     assert ingest(corrections=tmp_path / "corrections.csv") == corrected
+    (tmp_path / "list.csv").write_text(LIST + "Gama Ficticia\n")
     assert ingest() == corrected
 
     (tmp_path / "corrections.csv").write_text(CORRECTIONS + "rejcet,Beta Ficticia,,\n")

@@ -97,6 +97,7 @@ def test_ingesting_lists_leaves_contracts_and_their_rejections(spark, mixed, tmp
             "none of its 1 rows can be used: the amount is not a number",
         ),
         ("buyer,supplier,amount,year,currency\nTown,Alfa,1,2020,KES", "lake's currency, MXN"),
+        ("buyer,supplier,amount,year\n" + "Town,Alfa,1,2020\n" * 20 + "Town,,1,2020\n" * 3, "3 of its 23 rows cannot"),
     ],
 )
 def test_a_bad_file_changes_nothing(spark, mixed, tmp_path, content, message):
@@ -104,7 +105,7 @@ def test_a_bad_file_changes_nothing(spark, mixed, tmp_path, content, message):
     before = versions(mixed[1])
     with pytest.raises(ProcriskError, match=message):
         procrisk.ingest(tmp_path / "bad.csv", lake=mixed[1], spark=spark)
-    assert versions(mixed[1]) == {**before, "runs": before["runs"] + 1}
+    assert versions(mixed[1]) == before
 
 
 def test_a_mapped_column_must_exist_somewhere(spark, tmp_path):
@@ -113,11 +114,11 @@ def test_a_mapped_column_must_exist_somewhere(spark, tmp_path):
         procrisk.ingest(tmp_path, lake=tmp_path / "lake", settings=Settings(columns={"amount": "nett"}), spark=spark)
 
 
-def test_overlapping_snapshots_are_noted_and_a_lake_among_its_input_is_not_read(spark, tmp_path):
+def test_a_lake_among_its_input_is_not_read(spark, tmp_path):
     (tmp_path / "a.csv").write_text(PLAIN)
-    procrisk.ingest(tmp_path, lake=tmp_path / "lake", settings=Settings(currency="MXN"), spark=spark)
-    (tmp_path / "b.csv").write_text(PLAIN)
-    assert "contracts without an id repeat" in str(procrisk.ingest(tmp_path, lake=tmp_path / "lake", spark=spark))
+    for _ in range(2):
+        summary = procrisk.ingest(tmp_path, lake=tmp_path / "lake", settings=Settings(currency="MXN"), spark=spark)
+    assert summary.rows_written == {}
 
 
 @pytest.mark.parametrize("where", [{"lake": "nowhere://store/lake"}, {"schema": "no_catalog.audit"}])

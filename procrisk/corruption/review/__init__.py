@@ -1,0 +1,1 @@
+"""The review list that an audit office works through."""
