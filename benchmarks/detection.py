@@ -36,13 +36,19 @@ def set_aside_figures(lake: Path) -> dict[str, float]:
     return figures
 
 
-def auc_on_random_labels(lake: Path, scratch: Path, seed: int) -> str:
+def on_its_own(name: str, **settings: object) -> procrisk.Settings:
+    """Under a name of its own a model has no champion to beat, so the scores are surely its own."""
+    return procrisk.Settings().overridden(mlflow={"registered_model": name}, **settings)
+
+
+def auc_on_random_labels(lake: Path, scratch: Path, seed: int, earlier_lists: str) -> str:
     query = "SELECT * FROM supplier_scores ORDER BY supplier_id"
     drawn = procrisk.sql(query, lake=lake).to_pandas().sample(RANDOM_SUPPLIERS, random_state=seed)
     drawn["supplier_name"].rename("name").to_csv(scratch / "random.csv", index=False)
-    procrisk.ingest(sanctions=scratch / "random.csv", lake=lake)
-    procrisk.train(lake)
-    procrisk.score(lake)
+    settings = on_its_own(f"random_{seed}", remove=earlier_lists, max_lost_share=1)
+    procrisk.ingest(sanctions=scratch / "random.csv", lake=lake, settings=settings)
+    procrisk.train(lake, settings=settings)
+    procrisk.score(lake, settings=settings)
     scores = procrisk.sql(query, lake=lake).to_pandas()
     labels = {"all drawn": scores["supplier_id"].isin(drawn["supplier_id"]), "the labelled firms": scores["sanctioned"]}
     return ", ".join(f"{roc_auc_score(label, scores['risk_score']):.3f} on {name}" for name, label in labels.items())
@@ -73,16 +79,16 @@ def main() -> None:
         procrisk.ingest(options.contracts, options.sanctions, lake)
         figures, aside = [], []
         for seed in SEEDS:
-            figures += procrisk.train(lake, settings=procrisk.Settings(seed=seed)).figures
-            procrisk.score(lake)
+            settings = on_its_own(f"seed_{seed}", seed=seed)
+            figures += procrisk.train(lake, settings=settings).figures
+            procrisk.score(lake, settings=settings)
             aside.append(set_aside_figures(lake))
-            figures += procrisk.train(
-                lake, settings=procrisk.Settings(seed=seed).overridden(as_of=BACKTEST_DATE)
-            ).figures
+            figures += procrisk.train(lake, settings=settings.overridden(as_of=BACKTEST_DATE)).figures
         print(f"Means over the seeds {SEEDS}:\n{table_of_means(figures)}")
         print(f"\nSuppliers set aside:\n{pd.DataFrame(aside).mean().round(3).to_string()}")
         for seed in SEEDS:
-            print(f"Supplier AUC with random list {seed}: {auc_on_random_labels(lake, Path(scratch), seed)}")
+            auc = auc_on_random_labels(lake, Path(scratch), seed, options.sanctions)
+            print(f"Supplier AUC with random list {seed}: {auc}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from procrisk.evaluation.figures import CHANCE, Figure, gain
 
 # The newest model, whether it passed or not.
 CHALLENGER = "challenger"
-# Another seed alone moves the AUC by about this much.
+# An allowance, so that the luck of a seed does not keep an old champion for ever.
 _NOISE = 0.01
 _PREDECESSOR, _VERDICT = "replaced_champion", "validation"
 

@@ -22,7 +22,7 @@ from procrisk.ensembles.registry import Registered, Registry, tracking_uri
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job, running
 from procrisk.lake.location import Location
-from procrisk.lake.tables.inputs import CONTRACTS
+from procrisk.lake.tables.inputs import CONTRACTS, SOURCES
 from procrisk.parties.labels import labels_from
 from procrisk.reading.sources import expand_local
 from procrisk.settings import PathLike, Paths, Settings
@@ -152,8 +152,8 @@ def demo(
     with tempfile.TemporaryDirectory() as scratch:
         files = simulate(_DEMO_ROWS, Path(scratch), seed=settings.seed)
         with running("demo", settings.overridden(contracts=files.contracts, sanctions=files.sanctions), spark) as job:
-            if not job.lake.facts(CONTRACTS).get("simulated", True):
-                raise ProcriskError(f"{job.lake.location.name} holds real contracts. Give the demo another --lake.")
+            if job.lake.facts(SOURCES) and not job.lake.facts(CONTRACTS).get(ingestion.DEMO):
+                raise ProcriskError(f"{job.lake.location.name} holds files of your own. Give the demo another --lake.")
             return _run(job)
 
 

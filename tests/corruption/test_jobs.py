@@ -180,6 +180,6 @@ def test_the_demo_will_not_replace_real_contracts(spark, tmp_path):
     (tmp_path / "real.csv").write_text("buyer,supplier,amount,year\nTown,Alfa,1,2020")
     settings = procrisk.Settings(mlflow={"tracking_uri": "sqlite://user:secret@/"}, spark={"key": "secret"})
     procrisk.ingest(tmp_path / "real.csv", lake=tmp_path / "lake", settings=settings, spark=spark)
-    with pytest.raises(ProcriskError, match="holds real contracts"):
+    with pytest.raises(ProcriskError, match="holds files of your own"):
         procrisk.demo(tmp_path / "lake", spark=spark)
     assert "secret" not in table(tmp_path / "lake", "runs").to_json()
