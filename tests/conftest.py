@@ -32,7 +32,7 @@ def spark(tmp_path_factory):
 def mexico():
     if not REAL_DATA.is_dir():
         pytest.skip("the real Mexican data are not beside this checkout")
-    return REAL_DATA
+    return REAL_DATA.resolve()
 
 
 @pytest.fixture(scope="session")
