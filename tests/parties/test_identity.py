@@ -1,7 +1,14 @@
 import pytest
 
 from procrisk import ProcriskError
-from procrisk.parties.aliases import aliases_of, inherited_ids, updated_aliases, with_inherited_ids, without_taken_ids
+from procrisk.parties.aliases import (
+    aliases_of,
+    inherited_ids,
+    taken_ids,
+    updated_aliases,
+    with_inherited_ids,
+    without_taken_ids,
+)
 from procrisk.parties.corrections import Correction
 from procrisk.parties.identity import resolve_suppliers
 from procrisk.parties.names import name_key
@@ -51,9 +58,8 @@ def test_an_id_stays_with_its_tax_id_when_a_namesake_arrives(spark):
     earlier = spark.createDataFrame(
         [(alias, first, "A1") for alias in (first, "A1")], "alias string, supplier_id string, tax_key string"
     )
-    new = without_taken_ids(
-        resolved(spark, [("Alfa", "A1"), ("Alfa", "A2"), ("Alfa", None)]), earlier
-    ).localCheckpoint()
+    new = resolved(spark, [("Alfa", "A1"), ("Alfa", "A2"), ("Alfa", None)])
+    new = without_taken_ids(new, taken_ids(new, earlier)).localCheckpoint()
     found = ids(with_inherited_ids(new, inherited_ids(aliases_of(new), earlier)))
     assert found == {("Alfa", "A1"): first, ("Alfa", "A2"): "A2", ("Alfa", None): f"{first}-2"}
 
