@@ -5,7 +5,7 @@ import logging
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import datetime, timezone
 from typing import Any
 
@@ -17,7 +17,7 @@ from procrisk.lake.ledger import Ledger
 from procrisk.lake.location import Location
 from procrisk.lake.store import Lake
 from procrisk.settings import Settings
-from procrisk.spark.session import get_session
+from procrisk.spark.session import get_session, spark_message
 from procrisk.text import without_secrets
 from procrisk.version import VERSION
 
@@ -97,10 +97,14 @@ def running(name: str, settings: Settings, spark: SparkSession | None) -> Iterat
                 job.release()
                 job.ledger.succeed(job.outcome())
             except BaseException as error:
-                # A failure to clear up must not hide the first error.
-                with suppress(Exception):
+                try:
                     job.release()
                     job.ledger.fail(job.outcome(error))
+                # A failure to clear up must not hide the first error.
+                except Exception as second:
+                    log.warning(
+                        "The next job will undo what this one wrote. %s", without_secrets(spark_message(second))
+                    )
                 raise
 
 

@@ -14,6 +14,7 @@ from procrisk.errors import ProcriskError
 from procrisk.lake.location import Location
 from procrisk.lake.tables.schema import Table
 from procrisk.lake.versions import Commit, Versions
+from procrisk.spark.literals import literal_rows
 from procrisk.spark.session import spark_message
 
 FORMAT_VERSION = 2
@@ -22,6 +23,12 @@ FORMAT_VERSION = 2
 _FACTS = "procrisk"
 # The one fact of a table that stands for none. Spark cannot delete a table at a path.
 _VACANT = "vacant"
+_PROPERTIES = {
+    # Databricks would turn deletion vectors on, and with them a protocol that many readers lack.
+    "delta.enableDeletionVectors": "false",
+    # Files are not sorted by any later column, so its minimum and maximum would let no query skip one.
+    "delta.dataSkippingNumIndexedCols": "2",
+}
 _NO_TABLE = re.compile("PATH_NOT_FOUND|DELTA_(PATH_DOES_NOT_EXIST|MISSING_DELTA_TABLE|TABLE_NOT_FOUND|SCHEMA_NOT_SET)")
 
 
@@ -113,10 +120,10 @@ class Lake:
     def undo(self, table: Table, run_id: str) -> None:
         """Take back what a run wrote to a table. Doing so twice is harmless."""
         versions = self.versions(table.name)
-        if (found := self._open(table.name)) is None or (before := versions.before([run_id])) is None:
+        if self._open(table.name) is None or (before := versions.before([run_id])) is None:
             return
         if before.version < 0:
-            self._vacate(table, found, run_id)
+            self._vacate(table, run_id)
         else:
             versions.restore(before)
 
@@ -132,15 +139,27 @@ class Lake:
                 for name, column in table.columns.items()
             ]
         )
-        writer = shaped.write.format("delta").mode(mode).options(**options).partitionBy(*table.partition_by)
-        # Databricks would turn deletion vectors on, and with them a protocol that many readers lack.
-        writer = writer.option("delta.enableDeletionVectors", "false")
-        # Files are not sorted by any later column, so its minimum and maximum would let no query skip one.
-        writer = writer.option("delta.dataSkippingNumIndexedCols", "2")
         if self.location.is_schema:
-            writer.saveAsTable(self.location.sql_name(table.name))
+            self._write_to_catalog(table, shaped, mode, options)
         else:
-            writer.save(self.location.path(table.name))
+            writer = shaped.write.format("delta").mode(mode).options(**options, **_PROPERTIES)
+            writer.partitionBy(*table.partition_by).save(self.location.path(table.name))
+
+    def _write_to_catalog(self, table: Table, rows: DataFrame, mode: str, options: Mapping[str, str]) -> None:
+        """Not with `saveAsTable`: called from a thread on Spark 3.5, that drops the table and its history first."""
+        passed_on = {key: value for key, value in options.items() if key not in ("replaceWhere", "overwriteSchema")}
+        writer = rows.writeTo(self.location.sql_name(table.name)).options(**passed_on)
+        if "replaceWhere" in options:
+            writer.overwrite(F.expr(options["replaceWhere"]))
+        elif mode == "append" and self._open(table.name) is not None:
+            writer.append()
+        else:
+            writer = writer.using("delta")
+            for key, value in _PROPERTIES.items():
+                writer = writer.tableProperty(key, value)
+            if table.partition_by:
+                writer = writer.partitionedBy(*map(F.col, table.partition_by))
+            (writer.create if mode == "append" else writer.createOrReplace)()
 
     def _change(
         self, table: Table, rows: DataFrame, mode: str, options: Mapping[str, str], facts: Mapping[str, object]
@@ -151,13 +170,13 @@ class Lake:
             self.versions(table.name).renewed()
         elif self.location.is_schema:
             # A catalog will not create a table over the files of a killed attempt, so the table comes first.
-            self._vacate(table, rows, self.run_id)
+            self._vacate(table, self.run_id)
         self.write(table, rows, mode, {**options, "userMetadata": self.run_id}, facts)
         self.commits[table.name] = self.versions(table.name).last()
 
-    def _vacate(self, table: Table, like: DataFrame, run_id: str) -> None:
+    def _vacate(self, table: Table, run_id: str) -> None:
         options = {"overwriteSchema": "true", "userMetadata": run_id}
-        self.write(table, like.limit(0), "overwrite", options, {_VACANT: True})
+        self.write(table, literal_rows(self.spark, [], table.ddl), "overwrite", options, {_VACANT: True})
 
     def _open(self, name: str) -> DataFrame | None:
         if self.location.is_schema:

@@ -115,3 +115,12 @@ def test_two_buyers_may_number_their_contracts_alike(ingest, lake):
     contracts = table(lake, "contracts")
     assert contracts["buyer_name"].value_counts().to_dict() == {"Town": 20, "Port": 20, "Hill": 20}
     assert contracts["contract_id"].is_unique
+
+
+@pytest.mark.both_sparks
+def test_catalog_tables_take_increments_too(spark, tmp_path):
+    for name, content in {"town": TOWN, "port": PORT}.items():
+        (tmp_path / f"{name}.csv").write_text(content)
+        procrisk.ingest(tmp_path / f"{name}.csv", settings=Settings(schema="increments"), spark=spark)
+    query = "SELECT year, count(*) AS n FROM contracts GROUP BY year ORDER BY year"
+    assert procrisk.sql(query, schema="increments").to_pydict() == {"year": [2019, 2020], "n": [20, 20]}
