@@ -7,9 +7,10 @@ lines that are a whole, regular row each, and the few others are split one by on
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import chain, compress, islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,38 +23,80 @@ from procrisk.reading.layout import HEADER_SEARCH_ROWS, Header, Layout, find_hea
 
 CUT_OFF = "the file ends in the middle of a row"
 _SEPARATORS = ",;\t|"
+# The last lines of a block wait for the next, since a row that starts among them may end there.
+_LINES_HELD_BACK = 1_000
+
+# Gives a file's text in blocks of whole lines, from its start each time that it is called.
+Blocks = Callable[[], Iterator[str]]
 
 
-def grid_from_csv(text: str, layouts: Sequence[Layout]) -> Grid:
-    """Find the header and its separator, then split the rows below it."""
-    lines = text.replace("\0", "").encode().splitlines(keepends=True)
+def grid_from_csv(blocks: Blocks, layouts: Sequence[Layout]) -> Grid:
+    """Find the header and its separator, then split the rows below it. Only the recognised columns are kept."""
+    coming = map(_lines, blocks())
+    lines = next(coming, [])
     top = [line.decode() for line in lines[:HEADER_SEARCH_ROWS]]
     place, header = find_header([_split_line(line, separator) for line in top for separator in _SEPARATORS], layouts)
     header_line, separator_place = divmod(place, len(_SEPARATORS))
     # In a list of names alone, a comma is part of the name.
     separator = _SEPARATORS[separator_place] if len(header.names) > 1 else "\t"
-    del lines[: header_line + 1]
 
-    is_regular = _regular(lines, separator, len(header.names))
+    parts, spans, done = [], [], header_line + 1
+    del lines[:done]
+    for following in chain(coming, [None]):
+        limit = len(lines) if following is None else max(0, len(lines) - _LINES_HELD_BACK)
+        parts.append(part := _split_block(lines, limit, separator, header))
+        spans.append(part.spans + done)
+        lines, done = lines[part.end :] + (following or []), done + part.end
+    columns = {name: pa.concat_arrays([part.columns.pop(name) for part in parts]) for name in header.positions}
+    broken = [row for part in parts for row in part.broken]
+    return Grid(header, columns, _RawRows(blocks, np.vstack(spans)), broken)
+
+
+def _lines(text: str) -> list[bytes]:
+    return text.replace("\0", "").encode().splitlines(keepends=True)
+
+
+class _Part(NamedTuple):
+    columns: dict[str, pa.Array]
+    # Each row's first line, and the line after its last.
+    spans: NDArray[np.int64]
+    broken: list[BrokenRow]
+    end: int
+
+
+def _split_block(lines: Sequence[bytes], limit: int, separator: str, header: Header) -> _Part:
+    """The rows that start before the line `limit`."""
+    is_regular = _regular(lines[:limit], separator, len(header.names))
     splitter = _Splitter(lines, separator, header.names)
-    ends: dict[int, int] = {}
+    spans = []
     cells: dict[str, list[str]] = {name: [] for name in header.positions}
     for start, end, fields in splitter.rows(np.flatnonzero(~is_regular).tolist()):
-        is_regular[start:end], ends[start] = False, end
+        is_regular[start:end] = False
+        spans.append((start, end))
         for name, position in header.positions.items():
             cells[name].append(fields[position])
     regular = _split_regular(b"".join(compress(lines, is_regular.tolist())), separator, header)
-    starts = np.concatenate([np.flatnonzero(is_regular), np.array(list(ends), np.int64)])
     columns = {name: pa.concat_arrays([*regular[name], pa.array(cells[name], pa.string())]) for name in cells}
-    if ends:
-        order = np.argsort(starts)
-        starts, columns = starts[order], {name: column.take(order) for name, column in columns.items()}
+    every_span = np.flatnonzero(is_regular)[:, None] + np.array([0, 1])
+    if spans:
+        every_span = np.vstack([every_span, spans])
+        order = np.argsort(every_span[:, 0])
+        every_span, columns = every_span[order], {name: column.take(order) for name, column in columns.items()}
+    return _Part(columns, every_span, splitter.broken, max(limit, spans[-1][1] if spans else 0))
 
-    def raw(row: int) -> str:
-        start = int(starts[row])
-        return b"".join(lines[start : ends.get(start, start + 1)]).decode().rstrip("\r\n")
 
-    return Grid(header, columns, raw, splitter.broken)
+class _RawRows:
+    """A row's text, from a second reading of the file. Rows must be asked for in their order."""
+
+    def __init__(self, blocks: Blocks, spans: NDArray[np.int64]) -> None:
+        self._lines = chain.from_iterable(map(_lines, blocks()))
+        self._spans, self._passed = spans, 0
+
+    def __call__(self, row: int) -> str:
+        start, end = self._spans[row].tolist()
+        own = b"".join(islice(self._lines, start - self._passed, end - self._passed))
+        self._passed = end
+        return own.decode().rstrip("\r\n")
 
 
 def _regular(lines: Sequence[bytes], separator: str, width: int) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.reading.layout import find_header
 from procrisk.reading.records import ACCEPTED, ERROR, LACKS, NOTE, REJECTED, RecordReader
-from procrisk.reading.sources import Sources, contents, shown
+from procrisk.reading.sources import Sources, contents, file_of, shown
 
 _ERRORS_SHOWN = 5
 _ROWS_ALWAYS_FORGIVEN = 2
@@ -54,7 +54,7 @@ def read_records(job: Job, sources: Sources, reader: RecordReader, may_be_empty:
 def _errors(names: Sequence[str], tally: Sequence[tuple[str, str, str, int]], most_rejected: float) -> list[str]:
     errors = [reason for outcome, _, reason, _ in tally if outcome == ERROR]
     # Spark passes over a file of no bytes.
-    heard_from = {source.partition("!/")[0] for _, source, _, _ in tally}
+    heard_from = {file_of(source) for _, source, _, _ in tally}
     errors += [f"{name}: it is empty." for name in names if name not in heard_from]
     usable: Counter[str] = Counter({source: count for outcome, source, _, count in tally if outcome == ACCEPTED})
     rejected: dict[str, Counter[str]] = {}

@@ -1,11 +1,13 @@
 """From a file's bytes to grids, by its extension."""
 
+import codecs
 import gzip
 import io
 import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 from urllib.parse import unquote
@@ -22,13 +24,16 @@ from procrisk.reading.grid import BrokenRow, Grid, grid_from_arrow, grid_from_ro
 from procrisk.reading.layout import Layout
 
 MAX_FILE_BYTES = 2**30
-TOO_LARGE = "it is over the limit of 1 GB a file, packed or unpacked. Split it, or save it as a Delta table."
-# For all that an archive, workbook or Parquet file holds.
+TOO_LARGE = "it is over the limit of 1 GB a file. Split it, zip it if it is CSV, or save it as a Delta table."
+# For a workbook, a Parquet file, or a CSV file in an archive. USAspending's hold a million rows, in over 2 GB.
 MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_ARCHIVE_BYTES = 32 * 2**30
+BLOCK_BYTES = 2**24
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
-DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", *_WORKBOOKS, *_JSON)
+_DELIMITED = (".csv", ".tsv", ".txt")
+DATA_SUFFIXES = (*_DELIMITED, ".gz", ".zip", ".parquet", *_WORKBOOKS, *_JSON)
 # Tried in this order, after a byte-order mark. Statistical detectors garble short Spanish files, even in UTF-8.
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, CalamineError, pa.ArrowException)
@@ -50,7 +55,7 @@ def read_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator
         if name.lower().endswith(".zip"):
             yield from _zip_parts(name, content, layouts)
         else:
-            yield from _file_parts(name, content, layouts)
+            yield from _file_parts(name, partial(io.BytesIO, content), layouts)
     except _DAMAGE as error:
         raise ProcriskError(f"{name}: it is damaged, locked, or not what its extension says ({error}).") from None
 
@@ -60,34 +65,48 @@ def _zip_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator
         members = [member for member in archive.infolist() if is_data_file(member.filename)]
         if not members:
             raise ProcriskError(f"{name}: it holds no data file ({', '.join(DATA_SUFFIXES)}).")
-        if large := next((member for member in members if member.file_size > MAX_FILE_BYTES), None):
-            raise ProcriskError(f"{name}!/{large.filename}: {TOO_LARGE}")
-        _refuse_too_much((member.file_size for member in members), f"{name}: ")
+        _refuse_too_much((member.file_size for member in members), f"{name}: ", MAX_ARCHIVE_BYTES)
         for member in members:
-            yield from _file_parts(f"{name}!/{member.filename}", archive.read(member), layouts)
+            if member.filename.lower().endswith(_DELIMITED):
+                _refuse_too_much([member.file_size], f"{name}!/{member.filename}: ")
+            elif member.file_size > MAX_FILE_BYTES:
+                raise ProcriskError(f"{name}!/{member.filename}: {TOO_LARGE}")
+        for member in members:
+            yield from _file_parts(f"{name}!/{member.filename}", partial(archive.open, member), layouts)
 
 
-def _file_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
+def _file_parts(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[Layout]) -> Iterator[Part]:
     suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
     try:
         if name.lower().endswith(".gz"):
-            content = _unpacked(gzip.open(io.BytesIO(content)))  # noqa: SIM115
+            opened = partial(io.BytesIO, _unpacked(gzip.open(opened())))  # noqa: SIM115
         if suffix in _WORKBOOKS:
-            yield from _sheets(name, content, layouts)
+            yield from _sheets(name, opened().read(), layouts)
         elif suffix == ".parquet":
-            yield name, grid_from_arrow(_with_partition_values(name, _parquet(content)), layouts)
+            yield name, grid_from_arrow(_with_partition_values(name, _parquet(opened().read())), layouts)
         elif suffix == ".zip":
             raise ProcriskError("it is an archive inside an archive. Unpack the outer one.")
+        elif suffix in _JSON:
+            yield name, _grid_from_json(_decoded(opened().read()), layouts)
         else:
-            parse: Callable[[str, Sequence[Layout]], Grid] = _grid_from_json if suffix in _JSON else grid_from_csv
-            yield name, parse(_decoded(content), layouts)
+            yield name, grid_from_csv(lambda: _blocks(opened()), layouts)
     except ProcriskError as error:
         raise ProcriskError(f"{name}: {error}") from None
 
 
-def _refuse_too_much(sizes: Iterable[int], prefix: str = "") -> None:
-    if sum(sizes) > MAX_UNPACKED_BYTES:
-        raise ProcriskError(f"{prefix}it unpacks to over the limit of 4 GB. Split it, or save it as a Delta table.")
+def _blocks(stream: IO[bytes]) -> Iterator[str]:
+    while block := stream.read(BLOCK_BYTES):
+        # UTF-16 cannot be cut at a line feed's byte.
+        is_wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        yield _decoded(block + (_unpacked(stream) if is_wide else stream.readline(MAX_FILE_BYTES)))
+
+
+def _refuse_too_much(sizes: Iterable[int], prefix: str = "", limit: int | None = None) -> None:
+    limit = limit or MAX_UNPACKED_BYTES
+    if sum(sizes) > limit:
+        raise ProcriskError(
+            f"{prefix}it unpacks to over the limit of {limit >> 30} GB. Split it, or save it as a Delta table."
+        )
 
 
 def _parquet(content: bytes) -> pa.Table:

@@ -9,11 +9,16 @@ from procrisk.errors import ProcriskError
 from procrisk.settings import DateOrder, DecimalMark, Strict, read_yaml, validated
 from procrisk.text import alternatives, squeezed, words
 
-Input = Literal["contracts", "sanctions", "corrections"]
+Input = Literal["contracts", "sanctions", "corrections", "awards", "exclusions"]
 HEADER_SEARCH_ROWS = 50
 
 _PACKAGED = Path(__file__).with_name("layouts")
-MAPPING_SETTING = {"contracts": "columns", "sanctions": "sanction_columns"}
+MAPPING_SETTING = {
+    "contracts": "columns",
+    "sanctions": "sanction_columns",
+    "awards": "award_columns",
+    "exclusions": "exclusion_columns",
+}
 
 
 class Layout(Strict):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, get_args
 
 import pyarrow as pa
@@ -19,7 +19,7 @@ MAX_FIELD_LENGTH = 131_072
 _BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 # These have one reading, and Arrow casts a column of them at once.
-_PLAIN_NUMBER = r"^(\d+(\.\d{1,2}|\.\d{4,})?|\d{4,}\.\d{3})$"
+_PLAIN_NUMBER = r"^-?(\d+(\.\d{1,2}|\.\d{4,})?|\d{4,}\.\d{3})$"
 _EXAMPLES_IN_A_NOTE = 3
 # One setting covers every file, and some files plainly differ. A few odd values are more likely slips.
 _VALUES_THAT_OUTWEIGH_A_SETTING = 10
@@ -39,6 +39,13 @@ class Sheet:
         self._whole_columns = whole_columns or {}
         self._texts: dict[str, pa.Array] = {}
         self._cells = {field: self._within_limit(cells) for field, cells in grid.columns.items()}
+
+    def has(self, field: str) -> bool:
+        return field in self._cells
+
+    def keep_only(self, rows: pa.Array, fields: Iterable[str]) -> None:
+        """Blank these fields on all other rows, before they are read."""
+        self._cells |= {field: pc.if_else(rows, self._cells[field], None) for field in fields if self.has(field)}
 
     def published(self, field: str) -> pa.Array:
         """The trimmed text, null where it is blank or the file has no such column."""

@@ -18,6 +18,7 @@ from procrisk.lake.store import delta_table
 from procrisk.reading.formats import DATA_SUFFIXES, MAX_FILE_BYTES, TOO_LARGE, is_data_file
 from procrisk.spark.session import spark_message
 
+INSIDE = "!/"
 _GLOB_CHARACTERS = re.compile(r"[\\*?\[\]{}]")
 # Below a table's root come folders for partitions, or for Delta's own files.
 _INSIDE_TABLE = re.compile(r"(/([^/]*=[^/]*|_[^/]*))*/[^/]*$")
@@ -37,6 +38,11 @@ class Sources:
 def shown(uri: str) -> str:
     """A path as users know it, without Hadoop's `file:`."""
     return re.sub(r"^file:/+", "/", uri)
+
+
+def file_of(source: str) -> str:
+    """The file that a row came from, even if that is an archive."""
+    return source.partition(INSIDE)[0]
 
 
 def literal(name: str) -> str:

@@ -94,16 +94,16 @@ def test_a_truncated_file_is_an_error_that_names_it(name):
     assert found["error"][0]["reason"].startswith(f"{name}: ")
 
 
-@pytest.mark.parametrize("name", ["packed.CSV.gz", "packed.zip"])
-def test_the_size_limit_holds_after_unpacking(monkeypatch, name):
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 50)
+@pytest.mark.parametrize(("name", "limit"), [("packed.CSV.gz", "MAX_FILE_BYTES"), ("packed.zip", "MAX_ARCHIVE_BYTES")])
+def test_the_size_limit_holds_after_unpacking(monkeypatch, name, limit):
+    monkeypatch.setattr(formats, limit, 50)
     assert "over the limit" in read(contract_reader, FILES[name], name)["error"][0]["reason"]
 
 
 @pytest.mark.parametrize("name", ["packed.zip", "book.xlsx", "rows.parquet"])
 def test_all_that_a_file_unpacks_to_has_a_limit(monkeypatch, name):
     monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 50)
-    assert read(contract_reader, FILES[name], name)["error"][0]["reason"].startswith(f"{name}: it unpacks to over")
+    assert read(contract_reader, FILES[name], name)["error"][0]["reason"].count(": it unpacks to over") == 1
 
 
 def test_a_field_has_a_limit_in_every_format():
@@ -112,3 +112,15 @@ def test_a_field_has_a_limit_in_every_format():
         1,
         ["a field is longer than 131,072 characters"],
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_file_read_in_blocks_gives_what_it_gives_whole(monkeypatch, encoding):
+    odd = {0: '"two\nlines"', 1: '"never closed', 2: 'a "bare" quote'}
+    lines = (f"Buyer,Ñandú {n},{n if n % 97 else 'x'},2020,{odd.get(n % 50, 'plain')}" for n in range(1, 6_000))
+    content = "\n".join(["buyer,supplier,amount,year,title", *lines]).encode(encoding)
+    whole = read(contract_reader, content)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", 3_000)
+    assert read(contract_reader, content) == whole
+    assert len(whole["accepted"]) + len(whole["rejected"]) == 5_999
+    assert 'Buyer,Ñandú 4850,x,2020,"two\nlines"' in column(whole["rejected"], "raw")

@@ -7,16 +7,17 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.intake.changes import Source
 from procrisk.corruption.intake.contracts import REPEATS_A_SNAPSHOT, with_buyer_id, with_contract_id
-from procrisk.corruption.intake.inputs import origin
 from procrisk.corruption.intake.money import choose_currency, with_spending
 from procrisk.corruption.intake.plausibility import with_outliers_marked
 from procrisk.errors import ProcriskError
 from procrisk.lake.freshness import checksum
 from procrisk.lake.job import Job
 from procrisk.parties.corrections import Correction
+from procrisk.reading.changes import Source
 from procrisk.reading.distributed import too_many_rejected
+from procrisk.reading.inputs import origin
+from procrisk.reading.sources import file_of
 
 _BY_UNIT = "purchasing_unit"
 
@@ -76,5 +77,5 @@ def year_checksums(contracts: DataFrame, sources: Sequence[Source], options: Map
     versions = {source.source_file: (source.digest, source.reading) for source in sources if not source.removed_by}
     parts = defaultdict(list)
     for year, file, rows in sorted(contracts.groupBy("year", "source_file").agg(decided).collect()):
-        parts[str(year)].append((file, versions.get(file.partition("!/")[0]), rows))
+        parts[str(year)].append((file, versions.get(file_of(file)), rows))
     return {year: checksum(own, options) for year, own in parts.items()}

@@ -12,11 +12,9 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.intake import derivation, losses
-from procrisk.corruption.intake.changes import Source, is_meant
+from procrisk.corruption.intake import derivation
 from procrisk.corruption.intake.contract_rows import contract_reader
 from procrisk.corruption.intake.contracts import rows_as_read, set_aside
-from procrisk.corruption.intake.inputs import Input, read_input, united
 from procrisk.corruption.intake.parties import (
     corrections_in,
     note_idle_corrections,
@@ -45,10 +43,16 @@ from procrisk.lake.tables.schema import Table
 from procrisk.parties.corrections import Correction
 from procrisk.parties.identity import spellings_in, with_supplier_id
 from procrisk.parties.labels import find_on_lists, split_findings
+from procrisk.reading import losses
+from procrisk.reading.changes import Source
+from procrisk.reading.inputs import Input, known_sources, read_input, refuse_idle_patterns, united
 from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import together
 
 DEMO = "demo"
+# A correction may change a contract's amount, dates or id, but seldom its parties.
+_CONTRACT_KEY = "xxhash64(buyer_key, supplier_name_key, year)"
+_ENTRY_KEY = "xxhash64(list, coalesce(name_key, tax_key))"
 
 
 @dataclass
@@ -115,16 +119,13 @@ class _Ingest:
     def read(self) -> DataFrame | None:
         """Fill in all but what depends on suppliers. Returns the contracts, if they are to be decided again."""
         job, settings, intake = self.job, self.job.settings, self.intake
-        stored = self._held(SOURCES)
-        known = [] if stored is None else [Source(*row) for row in stored.select(*Source._fields).collect()]
+        known = known_sources(self._held(SOURCES))
         contracts, lists = together(
             partial(read_input, job, CONTRACTS.name, contract_reader(settings), known),
             partial(read_input, job, SANCTIONS.name, sanction_reader(settings), known),
         )
         intake.sources = contracts.sources + lists.sources
-        for pattern in (*settings.replaces, *settings.remove):
-            if not any(is_meant(source.source_file, [pattern]) for source in intake.sources):
-                raise ProcriskError(f"{pattern} matches no file that the lake has had. The table sources lists them.")
+        refuse_idle_patterns(job, intake.sources, SOURCES.name)
         decide_again = self._read_corrections() or self._are_options_new() or contracts.change
         if not (decide_again or lists.change):
             return None
@@ -180,9 +181,9 @@ class _Ingest:
         if self.sanctions is None or not lists.change:
             return
         if held is not None:
-            losses.refuse_losses(lists, held, self.sanctions, losses.ENTRY_KEY, self.job.settings.max_lost_share)
+            losses.refuse_losses(lists, held, self.sanctions, _ENTRY_KEY, self.job.settings.max_lost_share)
             if new is not None and not self.job.settings.keep_older_lists:
-                losses.refuse_undeclared_editions(lists, held, new)
+                losses.refuse_undeclared_editions(lists, held, new, _ENTRY_KEY)
         self.intake.tables.append((SANCTIONS, self.sanctions))
 
     def _judge(self, contracts: Input, rejected: DataFrame | None) -> DataFrame | None:
@@ -194,7 +195,7 @@ class _Ingest:
         if (rows := contracts.rows(held, contracts.accepted)) is None:
             return None
         if held is not None:
-            losses.refuse_losses(contracts, held, rows, losses.CONTRACT_KEY, job.settings.max_lost_share)
+            losses.refuse_losses(contracts, held, rows, _CONTRACT_KEY, job.settings.max_lost_share)
         options = derivation.choose_options(job, rows, self.facts)
         rows = derivation.judged(job, rows, options, self.corrections)
         derivation.check_judged(job, rows, options, contracts.change.to_read)

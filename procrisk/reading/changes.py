@@ -23,7 +23,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Change:
-    """For contracts or for lists. `superseded` files make way for the `successors`; `removed` ones just go."""
+    """For one input. `superseded` files make way for the `successors`; `removed` ones just go."""
 
     to_read: set[str] = field(default_factory=set)
     superseded: set[str] = field(default_factory=set)

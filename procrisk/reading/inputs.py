@@ -1,18 +1,20 @@
-"""One input of an ingest, contracts or lists: the rows that the lake holds, with the change that the files bring."""
+"""One input of a job, such as its contracts: the rows that the lake holds, with the change that the files bring."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.intake.changes import Change, Source, planned
+from procrisk.errors import ProcriskError
 from procrisk.lake.freshness import checksum
 from procrisk.lake.job import Job
 from procrisk.lake.location import local_path
+from procrisk.reading.changes import Change, Source, is_meant, planned
 from procrisk.reading.distributed import read_records
 from procrisk.reading.records import RecordReader
-from procrisk.reading.sources import digests, find_sources
+from procrisk.reading.sources import INSIDE, digests, find_sources
 from procrisk.version import VERSION
 
 
@@ -39,13 +41,23 @@ class Input:
 
 
 def origin() -> Column:
-    """The file that a row came from, even if that is an archive."""
-    return F.substring_index("source_file", "!/", 1)
+    """`file_of`, as a column."""
+    return F.substring_index("source_file", INSIDE, 1)
 
 
 def united(*parts: DataFrame | None) -> DataFrame | None:
     present = [part for part in parts if part is not None]
     return reduce(DataFrame.unionByName, present) if present else None
+
+
+def known_sources(stored: DataFrame | None) -> list[Source]:
+    return [] if stored is None else [Source(*row) for row in stored.select(*Source._fields).collect()]
+
+
+def refuse_idle_patterns(job: Job, sources: Sequence[Source], table: str) -> None:
+    for pattern in (*job.settings.replaces, *job.settings.remove):
+        if not any(is_meant(source.source_file, [pattern]) for source in sources):
+            raise ProcriskError(f"{pattern} matches no file that the lake has had. The table {table} lists them.")
 
 
 def read_input(job: Job, name: str, reader: RecordReader, known: list[Source]) -> Input:

@@ -1,6 +1,6 @@
 import pytest
 
-from procrisk.corruption.intake.changes import Source, is_meant, planned
+from procrisk.reading.changes import Source, is_meant, planned
 
 HELD = [
     Source("/in/week-1.csv", "contracts", "one", "r", "a", removed_by="b"),

@@ -6,13 +6,10 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.intake.inputs import Input, origin
 from procrisk.errors import ProcriskError
 from procrisk.reading.delimited import CUT_OFF
+from procrisk.reading.inputs import Input, origin
 
-# A correction may change a contract's amount, dates or id, but seldom its parties.
-CONTRACT_KEY = "xxhash64(buyer_key, supplier_name_key, year)"
-ENTRY_KEY = "xxhash64(list, coalesce(name_key, tax_key))"
 _ROWS_ALWAYS_FORGIVEN = 1
 
 
@@ -37,10 +34,10 @@ def refuse_losses(given: Input, held: DataFrame, now: DataFrame, key: str, most:
             )
 
 
-def refuse_undeclared_editions(lists: Input, held: DataFrame, new: DataFrame) -> None:
+def refuse_undeclared_editions(lists: Input, held: DataFrame, new: DataFrame, key: str) -> None:
     """A firm that has left a list would keep its label from the older edition."""
     arrived = new.where(~origin().isin(*lists.change.superseded))
-    for source, rows, lost in _losses(held, lists.change.staying, arrived, ENTRY_KEY):
+    for source, rows, lost in _losses(held, lists.change.staying, arrived, key):
         if 2 * lost <= rows:
             raise ProcriskError(
                 f"The new list repeats much of the lake's {source}, but lacks {lost:,} of its {rows:,} entries. "
