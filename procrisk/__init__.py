@@ -7,12 +7,14 @@ from procrisk.errors import ProcriskError
 from procrisk.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from procrisk.corruption.explain import explain
+    from procrisk.awards.job import cost_growth
+    from procrisk.awards.simulation import simulate_awards
     from procrisk.corruption.jobs import demo, features, ingest, rollback, run, score, train, update
     from procrisk.corruption.review.job import export
     from procrisk.corruption.simulation.files import simulate
     from procrisk.corruption.study.job import study
     from procrisk.lake.query import sql
+    from procrisk.lookup import explain
     from procrisk.settings import Settings, load_settings
     from procrisk.upkeep import maintain
 
@@ -20,6 +22,7 @@ __all__ = [
     "ProcriskError",
     "Settings",
     "__version__",
+    "cost_growth",
     "demo",
     "explain",
     "export",
@@ -31,6 +34,7 @@ __all__ = [
     "run",
     "score",
     "simulate",
+    "simulate_awards",
     "sql",
     "study",
     "train",
@@ -44,7 +48,9 @@ _HOMES = {
     ),
     **dict.fromkeys(("Settings", "load_settings"), "procrisk.settings"),
     "simulate": "procrisk.corruption.simulation.files",
-    "explain": "procrisk.corruption.explain",
+    "explain": "procrisk.lookup",
+    "cost_growth": "procrisk.awards.job",
+    "simulate_awards": "procrisk.awards.simulation",
     "export": "procrisk.corruption.review.job",
     "maintain": "procrisk.upkeep",
     "study": "procrisk.corruption.study.job",

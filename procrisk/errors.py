@@ -3,3 +3,7 @@
 
 class ProcriskError(Exception):
     """Something that the user can put right. The message names the cause and the fix."""
+
+
+class NoSuchTableError(ProcriskError):
+    """A query names a table that the lake does not have."""

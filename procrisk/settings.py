@@ -50,6 +50,16 @@ class MlflowSettings(Strict):
     registry_uri: str | None = None
     experiment: str = "procrisk"
     registered_model: str = "procrisk_corruption"
+    cost_growth_model: str = "procrisk_cost_growth"
+
+
+class CostGrowthSettings(Strict):
+    follow_up_days: int | None = Field(None, ge=0, le=36_500)
+    # A fiscal year, or a date.
+    test_from: Annotated[int, Field(ge=1900, le=2100)] | date | None = Field(None, union_mode="left_to_right")
+    observed_until: date | None = None
+    min_planned_value: float = Field(10_000, gt=0)
+    fiscal_year_starts: int = Field(10, ge=1, le=12)
 
 
 class Settings(Strict):
@@ -58,6 +68,8 @@ class Settings(Strict):
     contracts: PathList = []
     sanctions: PathList = []
     corrections: PathList = []
+    awards: PathList = []
+    exclusions: PathList = []
     replaces: PathList = []
     remove: PathList = []
     lake: Location = None
@@ -67,6 +79,8 @@ class Settings(Strict):
     layouts: PathList = []
     columns: dict[str, str] = {}
     sanction_columns: dict[str, str] = {}
+    award_columns: dict[str, str] = {}
+    exclusion_columns: dict[str, str] = {}
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     currency: str | None = Field(None, pattern=r"^[A-Za-z]{3}$")
@@ -91,6 +105,7 @@ class Settings(Strict):
     # Delta refuses less, since a running query may still need the files.
     keep_days: int = Field(7, ge=7)
 
+    cost_growth: CostGrowthSettings = CostGrowthSettings()
     mlflow: MlflowSettings = MlflowSettings()
     spark: dict[str, str | bool] = {}
 
@@ -100,6 +115,10 @@ class Settings(Strict):
         if changes.keys() & {"lake", "schema"}:
             changes = {"lake": None, "schema": None, **changes}
         return validated(Settings, {**self.model_dump(by_alias=True), **changes}, "Settings")
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.contracts, *self.sanctions, *self.corrections, *self.awards, *self.exclusions]
 
     def recordable(self) -> dict[str, Any]:
         """The settings to keep with a run. Spark's options stay out, since they can hold credentials."""

@@ -38,22 +38,28 @@ def build_parser() -> ArgumentParser:
         command.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may repeat")
         return command
 
+    def add_inputs(command: ArgumentParser, **inputs: str) -> None:
+        for option, meaning in inputs.items():
+            command.add_argument(f"--{option}", metavar="PATH", nargs="+", action="extend", help=meaning)
+        for option, meaning in _OF_THE_LAKES_FILES.items():
+            command.add_argument(option, metavar="SOURCE", nargs="+", action="extend", help=meaning)
+
     for name, summary in _JOBS.items():
         job = add(name, summary)
         if name in ("run", "ingest", "update"):
-            job.add_argument("--contracts", metavar="PATH", nargs="+", action="extend", help=_PATHS)
-            job.add_argument("--sanctions", metavar="PATH", nargs="+", action="extend", help=_PATHS)
-            job.add_argument(
-                "--corrections", metavar="PATH", nargs="+", action="extend", help="your decisions on who is who"
-            )
-            for option, meaning in _OF_THE_LAKES_FILES.items():
-                job.add_argument(option, metavar="SOURCE", nargs="+", action="extend", help=meaning)
+            add_inputs(job, contracts=_PATHS, sanctions=_PATHS, corrections="your decisions on who is who")
         if name in ("score", "update"):
             job.add_argument("--recent-years", metavar="N", help="write the contract scores of the last N years only")
         job.add_argument("--as-of", metavar="DATE", help="backtest: use only what was known on this date (YYYY-MM-DD)")
         job.add_argument(
             "--preset", choices=["default", "paper"], help="paper: the hyper-forest paper's method, for comparison only"
         )
+
+    growth = add("cost-growth", "rank new awards by their risk of growing past their planned value")
+    add_inputs(
+        growth, awards=f"USAspending transactions, or any table of awards: {_PATHS}", exclusions="SAM.gov's extract"
+    )
+    growth.add_argument("--score-only", action="store_true", help="use the registered model, and train none")
 
     rollback = add("rollback", "make the previous champion the champion again, and score with it")
     rollback.add_argument("--to", metavar="VERSION", type=int, help="another version of the registered model")
@@ -69,17 +75,19 @@ def build_parser() -> ArgumentParser:
 
     add("study", "repeat the hyper-forest paper's analysis on the lake's contracts, into MLflow")
 
-    explain = add("explain", "say why a supplier, contract or buyer has its score")
-    explain.add_argument("id", help="a supplier_id, tax id, contract_id or buyer_id")
+    explain = add("explain", "say why a supplier, contract, buyer or award has its score")
+    explain.add_argument("id", help="a supplier_id, tax id, contract_id, buyer_id or award_id")
+    explain.add_argument("--out", metavar="FILE", help="a new .png, to draw the waterfall in")
 
     sql = add("sql", "query the tables by their bare names")
     sql.add_argument("query", help='such as "SELECT * FROM supplier_scores ORDER BY risk_rank LIMIT 10"')
     sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
     simulate = add("simulate", "write simulated CompraNet files and a sanction list", uses_lake=False)
-    simulate.add_argument("--rows", metavar="N", type=int, default=100_000, help="contracts (default: 100000)")
+    simulate.add_argument("--what", choices=["contracts", "awards"], default="contracts", help="or cost-growth's input")
+    simulate.add_argument("--rows", metavar="N", type=int, default=100_000, help="default: 100000")
     simulate.add_argument("--seed", metavar="S", type=int, help="the same seed gives the same files (default: 0)")
-    simulate.add_argument("--to", metavar="DIR", required=True, help="gets the folders contracts and sanctions")
+    simulate.add_argument("--to", metavar="DIR", required=True, help="gets a folder for each input")
 
     commands.add_parser("jars", help="fetch the jars that procrisk needs, and print them for spark-submit --jars")
     return parser

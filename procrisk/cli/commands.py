@@ -11,10 +11,11 @@ from procrisk.settings import Settings, load_settings
 from procrisk.spark.jars import needed_jars
 
 _OPTIONS_THAT_ARE_SETTINGS = (
-    *("contracts", "sanctions", "corrections", "replaces", "remove"),
+    *("contracts", "sanctions", "corrections", "awards", "exclusions", "replaces", "remove"),
     *("lake", "schema", "as_of", "preset", "seed", "recent_years"),
 )
-_OPTIONS_THAT_ARE_ARGUMENTS = ("to", "first", "last", "budget", "max_per_supplier", "out")
+_OPTIONS_THAT_ARE_ARGUMENTS = ("to", "first", "last", "budget", "max_per_supplier", "out", "score_only")
+_SIMULATIONS = {"contracts": ("simulate", "run"), "awards": ("simulate_awards", "cost-growth")}
 _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
 
 
@@ -28,11 +29,11 @@ def execute(options: Namespace) -> str:
         rows = list(zip(*(column.to_pylist() for column in result.columns), strict=True))
         return _FORMATS[options.format](result.column_names, rows)
     if options.command == "explain":
-        return str(procrisk.explain(options.id, settings=settings))
+        return str(procrisk.explain(options.id, out=options.out, settings=settings))
     if options.command == "simulate":
         return _simulate(options, settings)
     try:
-        job = getattr(procrisk, options.command)
+        job = getattr(procrisk, options.command.replace("-", "_"))
     except ModuleNotFoundError as error:
         raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[all]"') from None
     arguments = {
@@ -42,9 +43,10 @@ def execute(options: Namespace) -> str:
 
 
 def _simulate(options: Namespace, settings: Settings) -> str:
-    files = procrisk.simulate(options.rows, options.to, settings.seed)
-    run = ["procrisk", "run", "--contracts", str(files.contracts), "--sanctions", str(files.sanctions)]
+    write, command = _SIMULATIONS[options.what]
+    files = getattr(procrisk, write)(options.rows, options.to, settings.seed)
+    inputs = [word for name, path in vars(files).items() for word in (f"--{name}", str(path))]
     return (
-        f"Wrote {options.rows:,} simulated contracts and a simulated sanction list.\n{SIMULATED}\n\n"
-        f"Try next:\n  {shlex.join(run)} --lake simulated-lake"
+        f"Wrote {options.rows:,} simulated rows into {options.to}.\n{SIMULATED}\n\n"
+        f"Try next:\n  {shlex.join(['procrisk', command, *inputs])} --lake simulated-lake"
     )

@@ -7,14 +7,12 @@ from pyspark.sql import DataFrame
 
 from procrisk.corruption.cases import BASELINES, CHAMPION_BASELINE, UNSEEN
 from procrisk.corruption.method import Method, UnfitModelError
-from procrisk.corruption.outputs import CHAMPION, PRODUCTION
+from procrisk.corruption.outputs import PRODUCTION
 from procrisk.ensembles.model import Ensemble
-from procrisk.ensembles.registry import Registered, Registry
+from procrisk.ensembles.registry import CHALLENGER, CHAMPION, Registered, Registry
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import CHANCE, Figure, gain
 
-# The newest model, whether it passed or not.
-CHALLENGER = "challenger"
 # An allowance, so that the luck of a seed does not keep an old champion for ever.
 _NOISE = 0.01
 _PREDECESSOR, _VERDICT = "replaced_champion", "validation"

@@ -38,7 +38,7 @@ def _describe_split(split: str, figures: Sequence[Figure]) -> str:
     columns = {key: title for key, title in _COLUMNS.items() if (model, *key) in found}
     champion = {name: "The champion" for name, *_ in found if name == CHAMPION_BASELINE}
     titles = {model: f"Model ({model})", **champion, **BASELINES, CHANCE: "Chance"}
-    rows = [[title, *(_with_interval(found[(name, *key)]) for key in columns)] for name, title in titles.items()]
+    rows = [[title, *(found[(name, *key)].shown() for key in columns)] for name, title in titles.items()]
     lines = [_HEADINGS[split], as_table(["", *columns.values()], rows)]
     for baseline, title in list(titles.items())[1:]:
         gains = {
@@ -50,9 +50,3 @@ def _describe_split(split: str, figures: Sequence[Figure]) -> str:
         if unclear := [name for name, lead in gains.items() if lead.value >= 0 >= lead.low]:
             lines.append(f'Its lead over "{title}" is within noise on {", ".join(unclear)}.')
     return "\n".join(lines)
-
-
-def _with_interval(figure: Figure) -> str:
-    style = ".2f" if figure.metric == "auc" else ".0%"
-    value = f"{figure.value:{style}}"
-    return value if figure.model == CHANCE else f"{value} ({figure.low:{style}}-{figure.high:{style}})"

@@ -13,12 +13,12 @@ from procrisk.corruption.intake import ingestion
 from procrisk.corruption.intake.contract_rows import contract_reader
 from procrisk.corruption.intake.sanction_rows import sanction_reader
 from procrisk.corruption.method import Method
-from procrisk.corruption.outputs import CHAMPION, PRODUCTION, Outputs, mode_of, outputs_of
+from procrisk.corruption.outputs import PRODUCTION, Outputs, mode_of, outputs_of
 from procrisk.corruption.simulation.files import simulate
 from procrisk.corruption.summary import Summary, summarise
 from procrisk.ensembles.fitting import check_learner
 from procrisk.ensembles.model import Ensemble
-from procrisk.ensembles.registry import Registered, Registry, tracking_uri
+from procrisk.ensembles.registry import CHAMPION, Registered, Registry, tracking_uri
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job, running
 from procrisk.lake.location import Location

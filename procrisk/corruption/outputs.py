@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from procrisk.ensembles.registry import CHAMPION
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.lake.tables import TABLES
@@ -9,7 +10,6 @@ from procrisk.lake.tables.schema import Table
 from procrisk.settings import Settings
 
 PRODUCTION, PAPER, BACKTEST = "production", "paper", "backtest"
-CHAMPION = "champion"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Writing scores, and the records that go with them."""
 
-from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -22,8 +20,8 @@ from procrisk.lake.tables.inputs import CONTRACTS, SOURCES
 from procrisk.lake.tables.records import DRIFT, METRICS, SCORE_HISTORY
 from procrisk.lake.tables.schema import Table
 from procrisk.lake.tables.scores import BUYER_SCORES, CONTRACT_SCORES, SUPPLIER_SCORES
-from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import together
+from procrisk.tracking import append_records
 
 # With fewer profiles, chance alone gives a large index.
 _FEWEST_TO_WARN_FROM = 300
@@ -71,11 +69,6 @@ def write_records(method: Method, scores: Scores) -> None:
             f"Since the model was trained, the latest year has shifted in {', '.join(each.subject for each in large)}. "
             "See the table drift, and check the input or train again."
         )
-
-
-def append_records(job: Job, table: Table, records: Iterable[NamedTuple]) -> None:
-    if rows := [{"run_id": job.run_id, **record._asdict()} for record in records]:
-        job.lake.append(table, literal_rows(job.spark, rows, table.ddl))
 
 
 def _years_to_write(method: Method, registered: Registered) -> set[int] | None:

@@ -15,11 +15,12 @@ from procrisk.corruption.outputs import PAPER, Outputs
 from procrisk.corruption.paper import HyperForest
 from procrisk.corruption.ranking import scored_dealings, supplier_scores, with_bands, with_standing
 from procrisk.ensembles.model import Ensemble
-from procrisk.ensembles.registry import LoggedRun, Registered, Registry
+from procrisk.ensembles.registry import Registered, Registry
 from procrisk.evaluation.figures import Figure
 from procrisk.evaluation.reliability import reliability
 from procrisk.lake.job import Job, stage
 from procrisk.spark.plans import broadcast_if_few
+from procrisk.tracking import log_run
 
 _ROWS_THAT_A_REASON_WEIGHS = 8
 
@@ -97,14 +98,6 @@ def register_model(method: Method, registry: Registry, scores: Scores) -> Regist
         registered = registry.register(run, model, method.outputs.model_name)
     job.model_uri = registered.uri
     return registered
-
-
-def log_run(
-    job: Job, registry: Registry, parameters: dict[str, object], figures: Sequence[Figure], files: dict[str, bytes]
-) -> LoggedRun:
-    """Subsets stay in the table `metrics`: their names come from users' files, and MLflow restricts its own."""
-    metrics = {f"{f.split}/{f.level}/{f.model}/{f.metric}": f.value for f in figures if "/" not in f.split}
-    return registry.log_run(job.run_id, job.recorded_settings() | parameters, metrics, files)
 
 
 def _figures(method: Method, scores: Scores, champions_units: DataFrame | None) -> list[Figure]:

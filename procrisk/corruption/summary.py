@@ -1,6 +1,5 @@
 """What a job reports when it ends."""
 
-import shlex
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,11 +15,10 @@ from procrisk.lake.job import Job
 from procrisk.lake.tables.inputs import CONTRACTS, DATA_QUALITY, NEAR_MISSES, SANCTIONS
 from procrisk.lake.tables.scores import SUPPLIER_SCORES
 from procrisk.reports.tabular import as_table
-from procrisk.reports.wording import NOT_EVIDENCE, SIMULATED
+from procrisk.reports.wording import NOT_EVIDENCE, SIMULATED, noted
 from procrisk.text import printable
 
 _TOP_SUPPLIERS = 10
-_NOTES_SHOWN = 8
 _PROBLEMS_SHOWN = 5
 
 
@@ -62,7 +60,7 @@ class Summary:
         sections = [
             SIMULATED if self.simulated else "",
             self._counts(),
-            self._notes(),
+            noted(self.notes),
             describe_detection(self.figures),
             self._top_suppliers(),
             f"Run {self.run_id} wrote {', '.join(self.rows_written) or 'nothing: all was up to date'}."
@@ -88,12 +86,6 @@ class Summary:
         if near_misses := self.rows_written.get(NEAR_MISSES.name):
             lines.append(f"Near misses, for a person to review: {near_misses:,}, in the table {NEAR_MISSES.name}")
         return "\n".join(lines)
-
-    def _notes(self) -> str:
-        # The latest notes concern the whole run, and the earliest single files.
-        hidden = len(self.notes) - _NOTES_SHOWN
-        more = [f"{hidden} more notes are in the table runs."] if hidden > 0 else []
-        return "\n".join(f"Note: {printable(note)}" for note in self.notes[-_NOTES_SHOWN:] + more)
 
     def _top_suppliers(self) -> str:
         if not self.top_suppliers:
@@ -123,9 +115,7 @@ def summarise(
     if scores and outputs.own(SUPPLIER_SCORES).name in lake.commits:
         top = scores.suppliers.where(~F.col("sanctioned")).orderBy("risk_rank").select(*TopSupplier._fields)
         top_suppliers = [TopSupplier(*row) for row in top.take(_TOP_SUPPLIERS)]
-    where = (
-        f"--{'schema' if lake.location.is_schema else 'lake'} {shlex.quote(job.settings.lake or lake.location.name)}"
-    )
+    where = job.lake_option
     query = (
         f"SELECT supplier_name, risk_score, {'contracts' if outputs.mode == PAPER else 'reasons'} "
         f"FROM {outputs.own(SUPPLIER_SCORES).name} WHERE NOT sanctioned ORDER BY risk_rank LIMIT 20"

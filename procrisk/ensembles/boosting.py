@@ -1,5 +1,6 @@
 """LightGBM members."""
 
+from functools import cached_property
 from typing import Any
 
 import lightgbm
@@ -52,6 +53,11 @@ class BoostedTrees:
     def vote(self, x: Matrix) -> NDArray[np.bool_]:
         return self.predict(x) > 0.5
 
+    @cached_property
+    def trees(self) -> list[dict[str, Any]]:
+        """Each tree's root, as LightGBM describes it."""
+        return [tree["tree_structure"] for tree in self._booster.dump_model()["tree_info"]]
+
 
 def _as_forest(booster: lightgbm.Booster) -> Forest | None:
     """The same trees in the forests' format, which has no split on a category."""
@@ -80,9 +86,16 @@ def _flattened(node: dict[str, Any], nodes: list[tuple[int, float, int]]) -> lis
 class Boosting:
     def fit(self, sample: Sample, recipe: Recipe, seed: int) -> bytes:
         fewest = leaf_rows(len(sample.y))
-        parameters = {**PARAMETERS, "seed": seed, "min_data_in_leaf": fewest, "min_data_per_group": fewest}
-        data = lightgbm.Dataset(sample.x, sample.y, weight=sample.weight, categorical_feature=sample.categorical)
-        return lightgbm.train(parameters, data, num_boost_round=recipe.trees).model_to_string().encode()
+        own = recipe.parameters or {"min_data_in_leaf": fewest, "min_data_per_group": fewest}
+
+        def data(rows: NDArray[np.bool_] | slice) -> lightgbm.Dataset:
+            x, y, weight = sample.x[rows], sample.y[rows], sample.weight[rows]
+            return lightgbm.Dataset(x, y, weight=weight, categorical_feature=sample.categorical)
+
+        held_out = sample.held_out
+        learned, checks = (data(slice(None)), []) if held_out is None else (data(~held_out), [data(held_out)])
+        booster = lightgbm.train({**PARAMETERS, **own, "seed": seed}, learned, recipe.trees, checks)
+        return booster.model_to_string().encode()
 
     def load(self, fitted: Fitted) -> BoostedTrees:
         return BoostedTrees(fitted)

@@ -12,7 +12,7 @@ from pyspark.sql.types import StringType
 
 from procrisk.ensembles import synapse
 from procrisk.ensembles.learners import Fitted, Recipe, Sample, learner_named, member_seed
-from procrisk.ensembles.model import Feature, encode
+from procrisk.ensembles.model import Feature, categorical, encode
 from procrisk.ensembles.sampling import LABEL, WEIGHT
 from procrisk.ensembles.shipping import spooled
 from procrisk.settings import LearnerName
@@ -99,5 +99,4 @@ def balanced_sample(rows: pd.DataFrame, features: Sequence[Feature]) -> Sample:
     class_size = rows[LABEL].value_counts().min()
     rows = rows.sort_values("draw").groupby(LABEL).head(class_size)
     weight = rows[WEIGHT] / rows.groupby(LABEL)[WEIGHT].transform("mean")
-    categorical = [place for place, feature in enumerate(features) if feature.categories is not None]
-    return Sample(encode(rows, features), rows[LABEL].to_numpy(bool), weight.to_numpy(float), categorical)
+    return Sample(encode(rows, features), rows[LABEL].to_numpy(bool), weight.to_numpy(float), categorical(features))

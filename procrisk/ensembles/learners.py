@@ -21,6 +21,8 @@ class Sample:
     y: NDArray[np.bool_]
     weight: Vector
     categorical: list[int]
+    # Rows that a booster does not learn from, but stops on.
+    held_out: NDArray[np.bool_] | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Recipe:
     learner: LearnerName
     trees: int
     unpruned: bool = False
+    # LightGBM's, in place of the defaults.
+    parameters: dict[str, float] | None = None
 
 
 class Member(Protocol):

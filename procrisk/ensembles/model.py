@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from procrisk.ensembles.learners import Fitted, Matrix, Member, Recipe, Vector, learner_named
 
@@ -63,6 +64,8 @@ class Ensemble:
     features: list[Feature]
     members: list[list[Fitted]]
     by_vote: bool = False
+    # Members are averaged as log-odds, which then add up from their trees.
+    by_log_odds: bool = False
     group: str | None = None
     trained_on: dict[str, TrainedOn] = field(default_factory=dict)
     scales: list[Scale] | None = None
@@ -90,9 +93,9 @@ class Ensemble:
         raw = np.zeros(len(x))
         for fold in np.unique(folds):
             own, members = x[folds == fold], self.parsed_members()[fold]
-            raw[folds == fold] = sum(each.vote(own) if self.by_vote else each.predict(own) for each in members) / len(
-                members
-            )
+            said = (each.vote(own) if self.by_vote else each.predict(own) for each in members)
+            mean = sum(map(logit, said) if self.by_log_odds else said) / len(members)
+            raw[folds == fold] = expit(mean) if self.by_log_odds else mean
         return raw
 
     def on_common_scale(self, raw: Vector, folds: NDArray[np.int64]) -> Vector:
@@ -134,6 +137,10 @@ def encode(rows: pd.DataFrame, features: Sequence[Feature]) -> Matrix:
             values = np.where(np.isnan(values), typical, values)
         x[:, place] = values if log_offset is None else np.log(values + log_offset)
     return x
+
+
+def categorical(features: Sequence[Feature]) -> list[int]:
+    return [place for place, feature in enumerate(features) if feature.categories is not None]
 
 
 def log_odds(scores: Vector) -> Vector:

@@ -25,6 +25,9 @@ os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 # Its defaults keep an unreachable server's error back for four minutes.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
 
+# The model that scores, and the newest one, whether it passed validation or not.
+CHAMPION, CHALLENGER = "champion", "challenger"
+
 _LOCAL_STORE = "mlflow.db"
 _LOCAL_ARTIFACTS = "mlflow-artifacts"
 _MODEL_PATH = "model"

@@ -23,7 +23,7 @@ def scored(rows: DataFrame, model: Ensemble, keep: list[str]) -> DataFrame:
 
     def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         opened = parcel.open()
-        for batch in _joined(batches):
+        for batch in joined(batches, _ROWS_AT_ONCE):
             results = opened.predict(batch.select(inputs).to_pandas())
             arrays = [pa.array(results[field.name], field.type) for field in _RESULTS]
             yield pa.RecordBatch.from_arrays([*batch.select(keep).columns, *arrays], [*keep, *_RESULTS.names])
@@ -32,12 +32,12 @@ def scored(rows: DataFrame, model: Ensemble, keep: list[str]) -> DataFrame:
     return rows.select(*dict.fromkeys([*keep, *inputs])).mapInArrow(score, schema)
 
 
-def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def joined(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
     """Larger batches than Spark's, since each one has to bring every tree in from memory."""
     waiting: list[pa.RecordBatch] = []
     for batch in batches:
         waiting.append(batch)
-        if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
+        if sum(map(len, waiting)) >= rows:
             yield pa.concat_batches(waiting)
             waiting = []
     if waiting:

@@ -25,6 +25,12 @@ class Figure(NamedTuple):
     low: float
     high: float
 
+    def shown(self) -> str:
+        """The value with its interval, which chance does without."""
+        style = ".2f" if self.metric in ("auc", "average_precision") else ".0%"
+        value = f"{self.value:{style}}"
+        return value if self.model == CHANCE else f"{value} ({self.low:{style}}-{self.high:{style}})"
+
 
 _FIGURE_DDL = "model string, split string, level string, metric string, value double, low double, high double"
 
@@ -81,14 +87,14 @@ def evaluate(
 
 
 def measure_cases(
-    cases: pd.DataFrame, model: str, baselines: Sequence[str], seed: int
+    cases: pd.DataFrame, model: str, baselines: Sequence[str], seed: int, compared: Sequence[str] = COMPARED
 ) -> Iterator[tuple[str, str, float, float, float]]:
     """Yield the ranking, the metric, its value and its interval."""
     resampler = Resampler(cases, seed)
     others = {baseline: resampler.ranking(cases[baseline].to_numpy()) for baseline in baselines}
     others[CHANCE] = resampler.ranking(np.zeros(len(cases)))
     own = resampler.ranking(cases["risk_score"].to_numpy()) | resampler.decision(cases["flagged"].to_numpy(bool))
-    own |= {gain(metric, name): own[metric] - other[metric] for name, other in others.items() for metric in COMPARED}
+    own |= {gain(metric, name): own[metric] - other[metric] for name, other in others.items() for metric in compared}
     for ranking, measures in {model: own, **others}.items():
         for metric, values in measures.items():
             if estimated := estimate(values):

@@ -64,15 +64,19 @@ def explain_rows(model: Ensemble, rows: pd.DataFrame, signal_of: Mapping[str, st
     return explanations
 
 
+def shapley_weight(players: int, others: int) -> float:
+    """The chance that a player joins just after some given others, and before all the rest."""
+    return 1 / (players * comb(players - 1, others))
+
+
 def shapley_weights(players: int) -> Vector:
     """A matrix that turns the values of all coalitions, numbered by their bits, into each player's Shapley value."""
     weights = np.zeros((players, 2**players))
     for player in range(players):
         for coalition in range(2**players):
             has_player = coalition >> player & 1
-            weights[player, coalition] = (1 if has_player else -1) / (
-                players * comb(players - 1, coalition.bit_count() - has_player)
-            )
+            others = coalition.bit_count() - has_player
+            weights[player, coalition] = (1 if has_player else -1) * shapley_weight(players, others)
     return weights
 
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 import time
 import uuid
 from collections.abc import Iterator
@@ -52,6 +53,12 @@ class Job:
     def state(self) -> dict[str, Any]:
         """What the last complete job left for this one. Changes pass on to the next if this one succeeds."""
         return self.ledger.state
+
+    @property
+    def lake_option(self) -> str:
+        """How a command names this lake."""
+        location = self.lake.location
+        return f"--{'schema' if location.is_schema else 'lake'} {shlex.quote(self.settings.lake or location.name)}"
 
     def recorded_settings(self) -> dict[str, object]:
         return {key: _scrubbed(value) for key, value in self.settings.recordable().items()}

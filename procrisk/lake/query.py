@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from procrisk.errors import ProcriskError
+from procrisk.errors import NoSuchTableError, ProcriskError
 from procrisk.lake.location import Location
 from procrisk.lake.tables.records import RUNNING, RUNS
 from procrisk.settings import PathLike, Settings
@@ -30,6 +30,14 @@ def sql(
     )
 
 
+def first_row(query: str, value: str, settings: Settings) -> dict[str, Any] | None:
+    """None also where no job has written the table."""
+    try:
+        return next(iter(sql(query, value, settings=settings).to_pylist()), None)
+    except NoSuchTableError:
+        return None
+
+
 def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
     try:
         import duckdb
@@ -50,7 +58,7 @@ def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
             result = database.sql(query, params=list(values) or None)
             return pa.table({}) if result is None else result.to_arrow_table()
         except duckdb.CatalogException as error:
-            raise ProcriskError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
+            raise NoSuchTableError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
         except duckdb.Error as error:
             raise ProcriskError(str(error)) from None
 
@@ -84,7 +92,8 @@ def _in_spark(query: str, values: Sequence[str], location: Location, settings: S
                 table.createOrReplaceTempView(name)
         return pa.Table.from_pandas(lake.spark.sql(query, list(values) or None).toPandas(), preserve_index=False)
     except PySparkException as error:
-        raise ProcriskError(str(error).splitlines()[0]) from None
+        kind = NoSuchTableError if "TABLE_OR_VIEW_NOT_FOUND" in str(error) else ProcriskError
+        raise kind(str(error).splitlines()[0]) from None
     finally:
         for name in names:
             lake.spark.catalog.dropTempView(name)

@@ -31,6 +31,8 @@ class Layout(Strict):
     defaults: dict[str, str] = {}
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
+    # The fields that the configuration names for every layout.
+    _mapped: frozenset[str] = frozenset()
 
     def names(self, field: str) -> list[str]:
         return _listed(self.columns.get(field, []))
@@ -77,6 +79,12 @@ class Header:
         return [name.strip() for place, name in enumerate(self.names) if place not in read and name.strip()]
 
     @property
+    def fit(self) -> tuple[int, bool]:
+        """The configured columns do not speak for a publisher whose own required ones are missing."""
+        borrowed = self.layout._mapped if self.missing and self.layout.name != "plain" else frozenset()
+        return len(self.positions.keys() - borrowed), not self.missing
+
+    @property
     def missing(self) -> list[list[str]]:
         needs = map(_listed, self.layout.required)
         return [fields for fields in needs if not self.positions.keys() & set(fields)]
@@ -101,7 +109,7 @@ def find_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> tup
     if not any(any(row) for row in rows):
         raise ProcriskError("it is empty.")
     # A file that is nearly one layout must not pass as another that reads less of it.
-    place, header = max(candidates, key=lambda found: (len(found[1].positions), not found[1].missing))
+    place, header = max(candidates, key=lambda found: found[1].fit)
     if not header.positions:
         plain = next(layout for layout in reversed(layouts) if layout.name == "plain")
         header = Header.read(next(row for row in rows if any(row)), plain)
@@ -126,7 +134,9 @@ def _completed(layout: Layout, plain: Layout, mapping: Mapping[str, str]) -> Lay
             known[code] = [*known.get(code, []), *spellings]
     columns = {**layout.columns, **{field: [name, *layout.names(field)] for field, name in mapping.items()}}
     required = layout.required or plain.required
-    return layout.model_copy(update={"values": values, "columns": columns, "required": required})
+    completed = layout.model_copy(update={"values": values, "columns": columns, "required": required})
+    completed._mapped = frozenset(mapping)
+    return completed
 
 
 def _refuse_unknown_fields(origin: str, fields: Sequence[str], plain: Layout) -> None:

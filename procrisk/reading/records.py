@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from procrisk.errors import ProcriskError
+from procrisk.lake.tables.schema import Table
 from procrisk.reading.formats import read_parts
 from procrisk.reading.grid import Grid, grid_from_arrow
 from procrisk.reading.layout import MAPPING_SETTING, Header, Layout
@@ -18,6 +19,14 @@ from procrisk.text import squeezed
 ACCEPTED, REJECTED, NOTE, ERROR, LACKS = "accepted", "rejected", "note", "error", "lacks"
 _BOOKKEEPING = ("outcome", "source_file", "reason", "raw")
 _ROWS_PER_BATCH = 50_000
+_TYPES = {"string": pa.string(), "double": pa.float64(), "int": pa.int32(), "boolean": pa.bool_(), "date": pa.date32()}
+
+
+def fields_of(table: Table) -> pa.Schema:
+    """The fields that a reader must fill, for rows that go into a table as they are."""
+    return pa.schema(
+        [(name, _TYPES[column.type]) for name, column in table.columns.items() if name not in _BOOKKEEPING]
+    )
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ from procrisk.text import repaired
 
 # The same as that of Python's CSV reader.
 MAX_FIELD_LENGTH = 131_072
+# Beyond this, sums would no longer be exact.
+MAX_AMOUNT = 1e15
 _BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 # These have one reading, and Arrow casts a column of them at once.
@@ -47,10 +49,14 @@ class Sheet:
         """Blank these fields on all other rows, before they are read."""
         self._cells |= {field: pc.if_else(rows, self._cells[field], None) for field in fields if self.has(field)}
 
+    def verbatim(self, field: str) -> pa.Array:
+        """The trimmed text, even where it spells a blank."""
+        return pc.utf8_trim_whitespace(self._cells.get(field, pa.nulls(len(self.grid), pa.string())))
+
     def published(self, field: str) -> pa.Array:
         """The trimmed text, null where it is blank or the file has no such column."""
         if field not in self._texts:
-            text = pc.utf8_trim_whitespace(self._cells.get(field, pa.nulls(len(self.grid), pa.string())))
+            text = self.verbatim(field)
             self._texts[field] = pc.if_else(pc.match_substring_regex(text, _BLANK, ignore_case=True), None, text)
         return self._texts[field]
 

@@ -13,9 +13,9 @@ from procrisk.reports.tabular import Rows, as_csv
 _WIDEST_COLUMN_PIXELS = 420
 
 
-def check_new_file(file: Path) -> None:
-    if file.suffix.lower() not in (".xlsx", ".csv"):
-        raise ProcriskError(f"{file}: the name must end in .xlsx or .csv.")
+def check_new_file(file: Path, suffixes: Sequence[str] = (".xlsx", ".csv")) -> None:
+    if file.suffix.lower() not in suffixes:
+        raise ProcriskError(f"{file}: the name must end in {' or '.join(suffixes)}.")
     if file.exists():
         raise ProcriskError(f"{file} exists, and may hold someone's notes. Choose another --out.")
     if not os.access(file.parent, os.W_OK):

@@ -1,17 +1,22 @@
 """Plots as PNG files, in one style. They use no pyplot, so a notebook's own figures are left alone."""
 
 import io
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 _PANEL_INCHES = (6.4, 4.8)
 _GUIDE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
+_RAISES, _LOWERS, _NEUTRAL = "#c0504d", "#4f81bd", "#7f7f7f"
+# Otherwise a name with two dollar signs is read as a formula.
+_LITERAL_TEXT: Any = {"text.parse_math": False}
 
 
 def reliability_plot(table: pd.DataFrame, title: str) -> bytes:
@@ -45,10 +50,61 @@ def line_plot(
     return _png(figure)
 
 
-def bar_plot(values: pd.Series, title: str, x_label: str) -> bytes:
+@rc_context(_LITERAL_TEXT)
+def bar_plot(values: pd.Series, title: str, x_label: str, groups: Mapping[str, str] | None = None) -> bytes:
+    """The first value is at the top. With `groups`, each has a colour."""
     figure, [axes] = _panels(title)
-    axes.barh(values.index[::-1], values[::-1])
+    places = pd.Series(-np.arange(len(values)), values.index)
+    for group, own in values.groupby(groups or (lambda _: ""), sort=False):
+        axes.barh(places[own.index], own, label=group)
+    axes.set_yticks(places, values.index)
     axes.set(xlabel=x_label)
+    if groups:
+        axes.legend()
+    return _png(figure)
+
+
+def share_bars(panels: Mapping[str, pd.DataFrame], title: str, chance: Sequence[float]) -> bytes:
+    """One panel per table of shares, with a cluster per row and a bar per column. A dashed line marks chance."""
+    figure, all_axes = _panels(title, len(panels))
+    for axes, (name, table) in zip(all_axes, panels.items(), strict=True):
+        clusters, width = np.arange(len(table)), 0.8 / len(table.columns)
+        for place, column in enumerate(table):
+            bars = axes.bar(clusters - 0.4 + (place + 0.5) * width, table[column], width, label=column)
+            axes.bar_label(bars, fmt="{:.0%}", fontsize=7)
+        axes.hlines(chance, clusters - 0.45, clusters + 0.45, label="Chance", **_GUIDE)
+        axes.set_xticks(clusters, table.index)
+        axes.set(title=name, xlabel=table.index.name)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    return _png(figure)
+
+
+@rc_context(_LITERAL_TEXT)
+def rate_map(rates: pd.DataFrame, title: str) -> bytes:
+    """A table of shares. A dash marks a cell that has none."""
+    figure, [axes] = _panels(title)
+    highest = max(rates.max(axis=None), 0.01)
+    _draw_cells(axes, rates, 0, highest, "{:.1%}", "–")
+    axes.set(xlabel=rates.columns.name, aspect="auto")
+    return _png(figure)
+
+
+@rc_context(_LITERAL_TEXT)
+def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
+    """From the first part, through the others by size, to their sum."""
+    figure, [axes] = _panels(textwrap.fill(title, 64))
+    first, *others = parts.items()
+    names, steps = zip(first, *sorted(others, key=lambda part: -abs(part[1])), strict=True)
+    ends = np.cumsum(steps)
+    colours = [_NEUTRAL, *(_RAISES if step > 0 else _LOWERS for step in steps[1:]), _NEUTRAL]
+    places = -np.arange(len(steps) + 1)
+    bars = axes.barh(places, [*steps, ends[-1]], left=[0, *ends[:-1], 0], color=colours)
+    axes.bar_label(bars, [f"{steps[0]:.2f}", *(f"{step:+.2f}" for step in steps[1:]), f"{ends[-1]:.2f}"], padding=3)
+    axes.vlines(ends, places[1:], places[:-1], color=_NEUTRAL, linewidth=0.8)
+    axes.set_yticks(places, [*(textwrap.shorten(name, 40) for name in names), "total"])
+    axes.use_sticky_edges = False
+    axes.set(xlabel=scale, xmargin=0.2)
     return _png(figure)
 
 
@@ -56,14 +112,20 @@ def heat_maps(panels: Mapping[str, pd.DataFrame], title: str, lowest: float) -> 
     """One panel per table of values from `lowest` to 1."""
     figure, all_axes = _panels(title, len(panels))
     for axes, (name, table) in zip(all_axes, panels.items(), strict=True):
-        axes.imshow(table, vmin=lowest, vmax=1, cmap="RdBu_r" if lowest < 0 else "Blues")
-        axes.set_xticks(range(len(table.columns)), table.columns, rotation=90 if len(table) > 2 else 0)
-        axes.set_yticks(range(len(table)), table.index)
+        _draw_cells(axes, table, lowest, 1, "{:.2f}", "")
+        axes.tick_params("x", labelrotation=90 if len(table) > 2 else 0)
         axes.set(title=name)
-        for (row, column), value in np.ndenumerate(table.to_numpy()):
-            style = {"color": "white" if abs(value) > 0.6 else "black", "fontsize": 5 if len(table) > 8 else 10}
-            axes.text(column, row, "" if np.isnan(value) else f"{value:.2f}", style, ha="center", va="center")
     return _png(figure)
+
+
+def _draw_cells(axes: Axes, table: pd.DataFrame, lowest: float, highest: float, form: str, gap: str) -> None:
+    axes.imshow(table, vmin=lowest, vmax=highest, cmap="RdBu_r" if lowest < 0 else "Blues")
+    axes.set_xticks(range(len(table.columns)), table.columns)
+    axes.set_yticks(range(len(table)), table.index)
+    for (row, column), value in np.ndenumerate(table.to_numpy()):
+        is_dark, is_crowded = abs(value) > 0.6 * highest, len(table.columns) > 8
+        style = {"color": "white" if is_dark else "black", "fontsize": 5 if is_crowded else 10}
+        axes.text(column, row, gap if np.isnan(value) else form.format(value), style, ha="center", va="center")
 
 
 def _panels(title: str, count: int = 1) -> tuple[Figure, list[Axes]]:

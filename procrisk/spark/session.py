@@ -75,7 +75,7 @@ def get_session(settings: Settings) -> SparkSession:
         options.setdefault("spark.sql.catalogImplementation", "hive")
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         return _under_spark_submit(options)
-    places = [settings.lake or "", *settings.contracts, *settings.sanctions, *settings.corrections]
+    places = [settings.lake or "", *settings.inputs]
     return _start(options, with_s3=any(place.startswith("s3a://") for place in places))
 
 

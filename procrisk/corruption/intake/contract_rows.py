@@ -7,14 +7,12 @@ from procrisk.parties.names import buyer_key, name_key, tax_key
 from procrisk.reading.grid import map_distinct
 from procrisk.reading.layout import load_layouts
 from procrisk.reading.records import RecordReader
-from procrisk.reading.sheet import Sheet
+from procrisk.reading.sheet import MAX_AMOUNT, Sheet
 from procrisk.reading.values import parse_year
 from procrisk.settings import Settings
 from procrisk.text import squeezed
 
 CATEGORIES = ("government_order", "procedure_character", "contract_type", "procedure_type", "supplier_size")
-# Beyond this, sums would no longer be exact.
-MAX_AMOUNT = 1e15
 
 # Systems write an unknown date as their own first day: 1 January of 1900 or 1970, give or take a time zone.
 _LAST_FILLER_YEAR = 1970

@@ -24,7 +24,6 @@ from procrisk.corruption.intake.parties import (
 )
 from procrisk.corruption.intake.plausibility import quality_summary
 from procrisk.corruption.intake.sanction_rows import sanction_reader
-from procrisk.corruption.simulation.files import is_simulated
 from procrisk.errors import ProcriskError
 from procrisk.lake.freshness import changed_years
 from procrisk.lake.job import Job, stage
@@ -46,6 +45,7 @@ from procrisk.parties.labels import find_on_lists, split_findings
 from procrisk.reading import losses
 from procrisk.reading.changes import Source
 from procrisk.reading.inputs import Input, known_sources, read_input, refuse_idle_patterns, united
+from procrisk.reading.simulated import is_simulated
 from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import together
 

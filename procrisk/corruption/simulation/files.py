@@ -9,10 +9,10 @@ import pandas as pd
 
 from procrisk.corruption.simulation.market import Market
 from procrisk.errors import ProcriskError
+from procrisk.reading.simulated import SIMULATED_PREFIX, clear_for_simulation
 from procrisk.settings import PathLike
 
 MIN_ROWS, MAX_ROWS = 1_000, 1_000_000_000
-_PREFIX = "simulated-"
 _YEARS = range(2013, 2021)
 _MOST_ROWS_PER_FILE = 200_000
 _FEWEST_ROWS_PER_YEAR = 10_000
@@ -36,16 +36,12 @@ class SimulatedFiles:
     sanctions: Path
 
 
-def is_simulated(file: str) -> bool:
-    return Path(file).name.startswith(_PREFIX)
-
-
 def simulate(rows: int, to: PathLike, seed: int = 0) -> SimulatedFiles:
     """Write `rows` simulated contracts into `<to>/contracts`, and their sanction list into `<to>/sanctions`."""
     if not MIN_ROWS <= rows <= MAX_ROWS or seed < 0:
         raise ProcriskError(f"--rows must be from {MIN_ROWS:,} to {MAX_ROWS:,}, and --seed 0 or more.")
     files = SimulatedFiles(Path(to).expanduser() / "contracts", Path(to).expanduser() / "sanctions")
-    _clear(files.contracts, files.sanctions)
+    clear_for_simulation(files.contracts, files.sanctions)
     years = _YEARS[-int(np.clip(rows // _FEWEST_ROWS_PER_YEAR, 2, len(_YEARS))) :]
     regions = math.ceil(rows / len(years) / _MOST_ROWS_PER_FILE)
     market = Market(rows, seed)
@@ -53,23 +49,10 @@ def simulate(rows: int, to: PathLike, seed: int = 0) -> SimulatedFiles:
     for place in range(len(years) * regions):
         year, region = years[place // regions], place % regions
         contracts = market.contracts(year, region, range(bounds[place], bounds[place + 1]))
-        name = f"{_PREFIX}contracts-{year}{f'-{region + 1}' if regions > 1 else ''}.csv"
+        name = f"{SIMULATED_PREFIX}contracts-{year}{f'-{region + 1}' if regions > 1 else ''}.csv"
         _write(contracts.reindex(columns=_HEADER_OF_2018.split(",")), files.contracts / name)
-    _write(market.sanction_list(years), files.sanctions / f"{_PREFIX}sanctions.csv")
+    _write(market.sanction_list(years), files.sanctions / f"{SIMULATED_PREFIX}sanctions.csv")
     return files
-
-
-def _clear(*folders: Path) -> None:
-    """Remove an earlier simulation, whose files would mix with the new ones. Anything else stops the job."""
-    earlier = [file for folder in folders if folder.is_dir() for file in folder.iterdir()]
-    if other := next((file for file in earlier if not is_simulated(file.name)), None):
-        raise ProcriskError(
-            f"{other} is not simulated, and would be read with the simulated files. Choose another --to."
-        )
-    for file in earlier:
-        file.unlink()
-    for folder in folders:
-        folder.mkdir(parents=True, exist_ok=True)
 
 
 def _write(rows: pd.DataFrame, file: Path) -> None:

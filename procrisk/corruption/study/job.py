@@ -11,9 +11,7 @@ from procrisk.corruption import paper
 from procrisk.corruption.cases import judge
 from procrisk.corruption.dataset import Dataset
 from procrisk.corruption.detection import PAPER_UNSEEN, describe_detection
-from procrisk.corruption.publishing import append_records
 from procrisk.corruption.ranking import dealings_in, scored_dealings, supplier_totals
-from procrisk.corruption.steps import log_run
 from procrisk.corruption.study import description, selection
 from procrisk.corruption.study.thresholds import confusion_matrix, roc_curve, threshold_sweep
 from procrisk.corruption.variables import VARIABLES, paper_variables
@@ -31,6 +29,7 @@ from procrisk.reports import plots
 from procrisk.reports.tabular import as_table
 from procrisk.reports.wording import SIMULATED
 from procrisk.settings import PathLike, Settings
+from procrisk.tracking import append_records, log_run
 
 # Elimination trains a model per variable, so these are smaller than the paper's 45 forests of 500.
 _FORESTS, _TREES = 12, 40

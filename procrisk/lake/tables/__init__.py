@@ -3,19 +3,19 @@
 from dataclasses import replace
 from types import ModuleType
 
-from procrisk.lake.tables import features, inputs, records, reviews, scores
+from procrisk.lake.tables import awards, features, inputs, records, reviews, scores
 from procrisk.lake.tables.schema import Table
 
 
-def _tables_in(*modules: ModuleType) -> list[Table]:
+def tables_in(*modules: ModuleType) -> list[Table]:
     found = {value.name: value for module in modules for value in vars(module).values() if isinstance(value, Table)}
     return list(found.values())
 
 
-TABLES = _tables_in(inputs, features, scores, reviews, records)
+TABLES = tables_in(inputs, features, scores, reviews, awards, records)
 # Beside production's, the paper preset and backtests keep features and scores of their own.
 EVERY_POSSIBLE_TABLE = TABLES + [
     replace(table, name=prefix + table.name)
     for prefix in ("paper_", "backtest_")
-    for table in _tables_in(features, scores)
+    for table in tables_in(features, scores)
 ]

@@ -1,0 +1,1 @@
+"""Cost-growth risk at award time (X-PRA)."""

@@ -1,0 +1,100 @@
+"""The lake's awards with their features, and what must hold of them before any model sees them."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from procrisk.awards.design import Design, choose_design, with_observed_until
+from procrisk.awards.features import with_own_features, with_past
+from procrisk.awards.history import AMBIGUOUS, NO_VALUE, awards_from
+from procrisk.awards.intake import with_precedence
+from procrisk.ensembles.fitting import known_somewhere
+from procrisk.ensembles.model import Ensemble
+from procrisk.errors import ProcriskError
+from procrisk.lake.job import Job
+from procrisk.lake.tables.awards import AWARD_REJECTED_ROWS, AWARD_TRANSACTIONS, EXCLUSIONS
+from procrisk.reading.changes import Source
+from procrisk.text import printable
+
+
+@dataclass(frozen=True)
+class Dataset:
+    awards: DataFrame
+    design: Design
+    # Whether every award's changes are dated.
+    has_history: bool
+    description: list[str]
+
+    def check_fits(self, model: Ensemble, job: Job) -> None:
+        """An earlier model must mean by each feature what these awards do."""
+        if (month := model.facts["fiscal_year_starts"]) != job.settings.cost_growth.fiscal_year_starts:
+            raise ProcriskError(f"The registered model needs --set cost_growth.fiscal_year_starts={month}.")
+        if lacking := sorted({*model.inputs} - {*known_somewhere(self.awards, model.inputs)}):
+            job.notes.append(
+                f"The model uses features that no award has, and scores worse without: {', '.join(lacking)}."
+            )
+
+
+def open_dataset(job: Job, sources: list[Source]) -> Dataset:
+    settings = job.settings.cost_growth
+    transactions = job.lake.read(AWARD_TRANSACTIONS, "cost-growth")
+    every_id = job.keep(awards_from(with_precedence(transactions, sources), settings.min_planned_value))
+    tally = pd.DataFrame(
+        every_id.groupBy("left_out", "currency", "has_history")
+        .agg(
+            F.count("*"),
+            F.count_if("overrun"),
+            F.count("vendor_name_key") + F.count("vendor_uei") + F.count("vendor_duns"),
+            F.min("award_id"),
+        )
+        .collect(),
+        columns=["left_out", "currency", "has_history", "awards", "overruns", "vendor_keys", "example"],
+    )
+    kept = tally[tally["left_out"].isna()]
+    left_out = Counter(tally.groupby("left_out")["awards"].sum().to_dict())
+    _check(job, tally, kept, left_out)
+
+    # Whether an award has a final value is known only later, so it has no say in another's features.
+    new = every_id.where(F.col("left_out").isNull() | (F.col("left_out") == NO_VALUE))
+    awards = with_past(with_own_features(new, settings.fiscal_year_starts), job.keep).where(F.col("left_out").isNull())
+    awards = job.keep(with_observed_until(awards, transactions, settings))
+    ages = awards.groupBy(
+        "fiscal_year", "award_date", F.datediff("observed_until", "award_date").alias("days_observed")
+    ).agg(F.count("final_value").alias("awards"))
+    days = pd.DataFrame(ages.collect(), columns=ages.columns)
+    description = [
+        f"{transactions.count():,} transactions give {kept['awards'].sum():,} new awards, "
+        f"of which {kept['overruns'].sum():,} have overrun so far.",
+        *_counted("Ids left out", left_out),
+        *_counted("Rows rejected, in the table award_rejected_rows", _rejected(job)),
+    ]
+    return Dataset(awards, choose_design(days[days["awards"] > 0], settings), kept["has_history"].all(), description)
+
+
+def _check(job: Job, tally: pd.DataFrame, kept: pd.DataFrame, left_out: Counter[str]) -> None:
+    if left_out[AMBIGUOUS] > max(2, job.settings.max_rejected_share * (left_out[AMBIGUOUS] + kept["awards"].sum())):
+        raise ProcriskError(
+            f"{left_out[AMBIGUOUS]:,} awards, such as {tally['example'][tally['left_out'] == AMBIGUOUS].min()}, are on "
+            "several rows of one file that differ. If those are modifications, set award_columns.modification; if "
+            "they are lines of one order, award_columns.transaction_number."
+        )
+    if kept.empty:
+        raise ProcriskError(" ".join(["The files hold no new award.", *_counted("Ids left out", left_out)]))
+    if len(currencies := sorted(kept["currency"].dropna().unique())) > 1:
+        raise ProcriskError(f"The awards are in {', '.join(currencies)}. Convert them, or give each currency a lake.")
+    if job.lake.facts(EXCLUSIONS) and not kept["vendor_keys"].any():
+        job.notes.append("No award names its vendor, so none can be screened against the exclusions.")
+
+
+def _rejected(job: Job) -> Counter[str]:
+    return Counter(
+        dict(map(tuple, job.lake.read(AWARD_REJECTED_ROWS, "cost-growth").groupBy("reason").count().collect()))
+    )
+
+
+def _counted(title: str, reasons: Counter[str]) -> list[str]:
+    commonest = sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))[:6]
+    return [f"{title}: {'; '.join(f'{printable(reason)} ({count:,})' for reason, count in commonest)}."] * bool(reasons)

@@ -1,0 +1,71 @@
+"""Lists of excluded vendors, and the awards that they concern."""
+
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from procrisk.awards.vendors import duns_numbers, matchable_name, ueis
+from procrisk.lake.tables.awards import EXCLUSIONS
+from procrisk.reading.grid import map_distinct
+from procrisk.reading.layout import load_layouts
+from procrisk.reading.records import RecordReader, fields_of
+from procrisk.reading.sheet import Sheet
+from procrisk.settings import Settings
+
+AT_AWARD, LATER, ENDED_BEFORE, UNDATED = "at_award", "later", "ended_before", "undated"
+# Strongest first.
+_KEYS = {"uei": "uei", "duns": "duns", "name": "name_key"}
+
+
+def exclusion_reader(settings: Settings) -> RecordReader:
+    layouts = load_layouts("exclusions", settings.layouts, settings.exclusion_columns)
+    return RecordReader(layouts, settings, fields_of(EXCLUSIONS), _convert)
+
+
+def _convert(sheet: Sheet) -> dict[str, pa.Array]:
+    name, classification = sheet.names("name"), sheet.text("classification")
+    uei, duns = sheet.optional("uei", ueis(sheet, "uei")), sheet.optional("duns", duns_numbers(sheet, "duns"))
+    # Too many people and ships share a name with some firm.
+    is_no_firm = pc.match_substring_regex(classification, "individual|vessel", ignore_case=True).fill_null(False)
+    is_open_ended = pc.match_substring_regex(sheet.verbatim("ends_on"), "^indef", ignore_case=True).fill_null(False)
+    sheet.keep_only(pc.invert(is_open_ended), ["ends_on"])
+    starts_on, ends_on = sheet.dates("starts_on"), sheet.dates("ends_on")
+    # Some exclusions end centuries from now. Any other end that cannot be read must not pass for none.
+    is_far_off = pc.match_substring_regex(sheet.text("ends_on"), r"\b(2[1-9]|[3-9]\d)\d\d\b")
+    sheet.reject(pc.and_not(sheet.unread("ends_on", ends_on), is_far_off), "the end is not a date")
+    return {
+        "name": name,
+        "uei": uei,
+        "duns": duns,
+        "name_key": map_distinct(pc.if_else(is_no_firm, None, name), matchable_name, pa.string()),
+        "kind": sheet.text("kind"),
+        "agency": sheet.text("agency"),
+        "starts_on": sheet.optional("starts_on", starts_on),
+        "ends_on": ends_on,
+    }
+
+
+def screened(awards: DataFrame, exclusions: DataFrame) -> DataFrame:
+    """Each award's strongest match for each timing. A weaker key does not count where a stronger one differs."""
+    listed = F.broadcast(exclusions.withColumnRenamed("name", "excluded_name").drop("source_file"))
+    matches, agrees = [], F.lit(True)
+    for strength, (evidence, key) in enumerate(_KEYS.items()):
+        is_same = F.col(f"vendor_{key}") == F.col(key)
+        found = awards.join(listed, is_same, "inner").where(agrees)
+        matches.append(found.withColumns({"evidence": F.lit(evidence), "strength": F.lit(strength)}))
+        agrees &= F.coalesce(is_same, F.lit(True))
+    day = F.col("award_date")
+    timing = (
+        F.when(F.col("ends_on") < day, ENDED_BEFORE)
+        .when(F.col("starts_on") > day, LATER)
+        .when(F.col("starts_on") <= day, AT_AWARD)
+        .otherwise(UNDATED)
+    )
+    order = Window.partitionBy("award_id", "timing").orderBy(
+        "strength", "starts_on", "ends_on", "excluded_name", "kind", "agency"
+    )
+    timed = reduce(DataFrame.unionByName, matches).withColumn("timing", timing)
+    return timed.withColumn("place", F.row_number().over(order)).where(F.col("place") == 1)

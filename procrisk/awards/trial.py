@@ -1,0 +1,99 @@
+"""Training a model on the earlier awards, and measuring it on the later ones beside its baselines."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from procrisk.awards.baselines import BASELINES, baseline_scores
+from procrisk.awards.design import AMOUNT, OUTCOME, TEST, TRAIN, Design
+from procrisk.awards.signals import SIGNALS
+from procrisk.awards.training import expected_overrun, train, usable_features
+from procrisk.ensembles.model import Ensemble
+from procrisk.errors import ProcriskError
+from procrisk.evaluation.figures import CHANCE, Figure, gain, measure_cases
+from procrisk.evaluation.measures import at_budget
+from procrisk.lake.tables.awards import AWARD_FEATURES
+from procrisk.settings import Settings
+from procrisk.spark.expressions import draw
+from procrisk.spark.plans import together
+
+MODEL, BY_DOLLARS, BY_SIZE = "x_pra", "x_pra_expected_overrun", "baseline_planned_value"
+COMPARED = ("auc", at_budget("capture", 0.1), at_budget("money_captured", 0.1))
+FLAGGED_SHARE = 0.05
+# Of each split. This bounds the driver's memory.
+MOST_AWARDS = 200_000
+_FEWEST = {TRAIN: 20, TEST: 5}
+_FEWEST_TO_TRAIN_ON = 200
+
+
+class TooFewAwardsError(ProcriskError):
+    """No model can be trained and tested on these awards."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`test` has each ranking's scores."""
+
+    model: Ensemble
+    training: pd.DataFrame
+    test: pd.DataFrame
+    figures: list[Figure]
+
+    @property
+    def beats_chance(self) -> bool:
+        return any((f.model, f.metric) == (MODEL, gain("auc", CHANCE)) and f.low > 0 for f in self.figures)
+
+
+def try_model(awards: DataFrame, design: Design, settings: Settings) -> Trial:
+    training, test = _samples(awards.withColumn("split", design.split), settings.seed)
+    for split, rows in ((TRAIN, training), (TEST, test)):
+        overruns = int(rows[OUTCOME].sum())
+        if min(overruns, len(rows) - overruns) < _FEWEST[split] or len(training) < _FEWEST_TO_TRAIN_ON:
+            raise TooFewAwardsError(
+                f"there are {len(rows):,} awards to {split} on, with {overruns:,} overruns. Training needs "
+                f"{_FEWEST_TO_TRAIN_ON} awards with {_FEWEST[TRAIN]} of each outcome, and testing {_FEWEST[TEST]}"
+            )
+    if not (features := usable_features(training)):
+        raise TooFewAwardsError("the awards do not differ in any feature")
+    with ThreadPoolExecutor(1) as pool:
+        baselines = pool.submit(baseline_scores, training, test, features, settings.seed)
+        model = train(training, settings)
+        test = test.join(model.predict(test)).assign(**baselines.result(), **{BY_SIZE: test["planned_value"]})
+    test[BY_DOLLARS] = expected_overrun(model, test["probability"], test["planned_value"])
+    definitions = {
+        "follow_up_days": design.follow_up_days,
+        "fiscal_year_starts": settings.cost_growth.fiscal_year_starts,
+    }
+    return Trial(replace(model, facts=model.facts | definitions), training, test, _figures(test, settings.seed))
+
+
+def _samples(awards: DataFrame, seed: int) -> list[pd.DataFrame]:
+    """Each in a random order."""
+    counts = dict(map(tuple, awards.groupBy("split").count().collect()))
+    features = [F.col(name).cast(AWARD_FEATURES.columns[name].type) for name in SIGNALS]
+    drawn = awards.select(
+        *("award_id", "split", "planned_value", OUTCOME, AMOUNT),
+        *features,
+        draw("award_id", seed, "sample").alias("draw"),
+    )
+    shares = {split: MOST_AWARDS / counts.get(split, 1) for split in (TRAIN, TEST)}
+    samples = (drawn.where((F.col("split") == split) & (F.col("draw") < share)) for split, share in shares.items())
+    return [pd.DataFrame(rows.toPandas()).sort_values("draw", ignore_index=True) for rows in samples]
+
+
+def _figures(test: pd.DataFrame, seed: int) -> list[Figure]:
+    cases = test.assign(group=test["award_id"], label=test[OUTCOME], rows=1, money=test[AMOUNT])
+
+    def measured(model: str, scores: pd.Series, baselines: list[str]) -> list[Figure]:
+        own = cases.assign(risk_score=scores, flagged=scores.rank(pct=True) > 1 - FLAGGED_SHARE)
+        found = measure_cases(own, model, baselines, seed, COMPARED)
+        return [Figure(row[0], TEST, "award", *row[1:]) for row in found]
+
+    by_risk, by_dollars = together(
+        lambda: measured(MODEL, test["risk_score"], list(BASELINES)),
+        lambda: measured(BY_DOLLARS, test[BY_DOLLARS], [BY_SIZE]),
+    )
+    return by_risk + [figure for figure in by_dollars if figure.model != CHANCE]

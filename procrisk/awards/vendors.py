@@ -1,0 +1,31 @@
+"""The keys by which vendors are compared, in awards and in lists of exclusions."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procrisk.parties.names import is_placeholder, name_key, tax_key
+from procrisk.reading.grid import map_distinct
+from procrisk.reading.sheet import Sheet
+
+_DUNS_DIGITS = 9
+# FPDS gives this one to every foreign vendor that it does not name.
+_GENERIC_DUNS = "123456787"
+
+
+def ueis(sheet: Sheet, field: str) -> pa.Array:
+    codes = pc.utf8_upper(sheet.text(field))
+    return pc.if_else(pc.match_substring_regex(codes, "^[1-9A-Z][0-9A-Z]{11}$"), codes, None)
+
+
+def duns_numbers(sheet: Sheet, field: str) -> pa.Array:
+    return map_distinct(sheet.identifiers(field), _duns, pa.string())
+
+
+def matchable_name(name: str) -> str | None:
+    return None if is_placeholder(name) else name_key(name)
+
+
+def _duns(text: str) -> str | None:
+    digits = tax_key(text) or ""
+    is_number = digits.isdigit() and len(digits) <= _DUNS_DIGITS and digits != _GENERIC_DUNS
+    return digits.zfill(_DUNS_DIGITS) if is_number else None

@@ -1,0 +1,60 @@
+"""Recording what a job measured, in the lake and in MLflow, and what it reports as it ends."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from procrisk.ensembles.registry import LoggedRun, Registry
+from procrisk.evaluation.figures import Figure
+from procrisk.lake.job import Job
+from procrisk.lake.tables.schema import Table
+from procrisk.reports.page import REPORT_FILE, Report
+from procrisk.reports.wording import NOT_EVIDENCE, noted
+from procrisk.spark.literals import literal_rows
+
+
+def append_records(job: Job, table: Table, records: Iterable[NamedTuple]) -> None:
+    if rows := [{"run_id": job.run_id, **record._asdict()} for record in records]:
+        job.lake.append(table, literal_rows(job.spark, rows, table.ddl))
+
+
+def log_run(
+    job: Job, registry: Registry, parameters: dict[str, object], figures: Sequence[Figure], files: dict[str, bytes]
+) -> LoggedRun:
+    """Subsets stay in the table `metrics`: their names come from users' files, and MLflow restricts its own."""
+    metrics = {f"{f.split}/{f.level}/{f.model}/{f.metric}": f.value for f in figures if "/" not in f.split}
+    return registry.log_run(job.run_id, job.recorded_settings() | parameters, metrics, files)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of a job that has a report. `str()` gives what the command line prints."""
+
+    run_id: str
+    report: Report
+    figures: list[Figure]
+    notes: list[str]
+    rows_written: dict[str, int]
+    model_uri: str | None
+    report_uri: str | None
+    next_command: str
+
+    def __str__(self) -> str:
+        places = {"Model": self.model_uri, "Report": self.report_uri}
+        lines = [f"Run {self.run_id} wrote {', '.join(self.rows_written)}."]
+        lines += [f"{name}: {place}" for name, place in places.items() if place]
+        parts = [
+            str(self.report),
+            NOT_EVIDENCE,
+            noted(self.notes),
+            "\n".join(lines),
+            f"Try next:\n  {self.next_command}",
+        ]
+        return "\n\n".join(filter(None, parts))
+
+
+def outcome_of(job: Job, report: Report, figures: list[Figure], artifact_uri: str | None, query: str) -> Outcome:
+    rows = {table: commit.rows for table, commit in sorted(job.lake.commits.items())}
+    report_uri = artifact_uri and f"{artifact_uri}/{REPORT_FILE}"
+    next_command = f'procrisk sql {job.lake_option} "{query}"'
+    return Outcome(job.run_id, report, figures, job.notes, rows, job.model_uri, report_uri, next_command)
