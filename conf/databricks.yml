@@ -15,7 +15,7 @@ variables:
   schema:
     description: The Unity Catalog schema, as catalog.schema, that gets the tables and the model
   landing:
-    description: The folder that holds the folders contracts and sanctions
+    description: The folder that holds the folders contracts and sanctions, or awards and exclusions
     default: /Volumes/main/procurement/landing
 
 targets:
@@ -88,3 +88,25 @@ resources:
             package_name: procrisk
             entry_point: procrisk
             parameters: [maintain, "--schema=${var.schema}"]
+
+    cost_growth:
+      name: procrisk cost growth
+      # Paused, since not every office has awards to give it.
+      schedule: {quartz_cron_expression: "0 0 12 2 * ?", timezone_id: UTC, pause_status: PAUSED}
+      max_concurrent_runs: 1
+      environments: *environments
+      tasks:
+        - task_key: cost_growth
+          environment_key: procrisk
+          max_retries: 1
+          min_retry_interval_millis: 1200000
+          python_wheel_task:
+            package_name: procrisk
+            entry_point: procrisk
+            parameters:
+              - cost-growth
+              - --awards=dbfs:${var.landing}/awards
+              - --exclusions=dbfs:${var.landing}/exclusions
+              - --schema=${var.schema}
+              - --set=mlflow.registry_uri=databricks-uc
+              - --set=mlflow.cost_growth_model=${var.schema}.cost_growth

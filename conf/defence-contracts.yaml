@@ -4,6 +4,7 @@
 # But for the final value, which is the outcome, it reads only what was known at award. Four columns look as if they
 # were, and are left out: the number of offers, the pricing, the agency and the office are blank only where a contract
 # was modified later, so a model would learn the outcome from their gaps. The office comes from the contract's number.
+# The extent of competition has such gaps too, but on only 27 of the 8,823 awards.
 award_columns:
   award_id: CSIScontractID
   contract_number: piid

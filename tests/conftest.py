@@ -10,7 +10,7 @@ import pytest
 import procrisk
 from tests.support import FAST, ROOT
 
-REAL_DATA = Path(__file__).parents[2] / "shared" / "data" / "mexico"
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 def pytest_itemcollected(item):
@@ -29,10 +29,15 @@ def spark(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def mexico():
+def real_data():
     if not REAL_DATA.is_dir():
-        pytest.skip("the real Mexican data are not beside this checkout")
+        pytest.skip("the real data are not beside this checkout")
     return REAL_DATA.resolve()
+
+
+@pytest.fixture(scope="session")
+def mexico(real_data):
+    return real_data / "mexico"
 
 
 @pytest.fixture(scope="session")

@@ -92,4 +92,7 @@ def test_the_bundles_jobs_are_ones_that_databricks_and_procrisk_both_take(target
         assert JobSettings.from_dict(job).as_dict() == job
         parsed = [build_parser().parse_args(task["python_wheel_task"]["parameters"]) for task in job["tasks"]]
         assert {options.schema for options in parsed} == {values["schema"]}
-        assert load_settings(overrides=parsed[0].set).mlflow.registered_model.count(".") == 2
+        names = load_settings(overrides=parsed[0].set).mlflow
+        assert (names.cost_growth_model if parsed[0].command == "cost-growth" else names.registered_model).count(
+            "."
+        ) == 2

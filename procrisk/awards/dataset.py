@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from procrisk.awards.design import Design, choose_design, with_observed_until
 from procrisk.awards.features import with_own_features, with_past
-from procrisk.awards.history import AMBIGUOUS, NO_VALUE, awards_from
+from procrisk.awards.history import AMBIGUOUS, awards_from, excess
 from procrisk.awards.intake import with_precedence
 from procrisk.ensembles.fitting import known_somewhere
 from procrisk.ensembles.model import Ensemble
@@ -19,10 +19,14 @@ from procrisk.lake.tables.awards import AWARD_REJECTED_ROWS, AWARD_TRANSACTIONS,
 from procrisk.reading.changes import Source
 from procrisk.text import printable
 
+_FEW_RESTATED = 0.05
+
 
 @dataclass(frozen=True)
 class Dataset:
     awards: DataFrame
+    # Small ones and vehicles too.
+    every_award: DataFrame
     design: Design
     # Whether every award's changes are dated.
     has_history: bool
@@ -42,23 +46,21 @@ def open_dataset(job: Job, sources: list[Source]) -> Dataset:
     settings = job.settings.cost_growth
     transactions = job.lake.read(AWARD_TRANSACTIONS, "cost-growth")
     every_id = job.keep(awards_from(with_precedence(transactions, sources), settings.min_planned_value))
-    tally = pd.DataFrame(
-        every_id.groupBy("left_out", "currency", "has_history")
-        .agg(
-            F.count("*"),
-            F.count_if("overrun"),
-            F.count("vendor_name_key") + F.count("vendor_uei") + F.count("vendor_duns"),
-            F.min("award_id"),
-        )
-        .collect(),
-        columns=["left_out", "currency", "has_history", "awards", "overruns", "vendor_keys", "example"],
+    is_restated = F.col("reports_changes") & F.col("overrun") & (excess(F.col("dated_value")) == 0)
+    totals = every_id.groupBy("left_out", "currency", "has_history").agg(
+        F.count("*").alias("awards"),
+        F.count_if("overrun").alias("overruns"),
+        F.count_if(is_restated).alias("restated"),
+        F.count(F.coalesce("vendor_uei", "vendor_duns", "vendor_name_key")).alias("vendor_keys"),
+        F.min("award_id").alias("example"),
     )
+    tally = pd.DataFrame(totals.collect(), columns=totals.columns)
     kept = tally[tally["left_out"].isna()]
     left_out = Counter(tally.groupby("left_out")["awards"].sum().to_dict())
     _check(job, tally, kept, left_out)
 
-    # Whether an award has a final value is known only later, so it has no say in another's features.
-    new = every_id.where(F.col("left_out").isNull() | (F.col("left_out") == NO_VALUE))
+    # What leaves an award out later has no say in another's features.
+    new = every_id.where("is_new_award")
     awards = with_past(with_own_features(new, settings.fiscal_year_starts), job.keep).where(F.col("left_out").isNull())
     awards = job.keep(with_observed_until(awards, transactions, settings))
     ages = awards.groupBy(
@@ -71,20 +73,28 @@ def open_dataset(job: Job, sources: list[Source]) -> Dataset:
         *_counted("Ids left out", left_out),
         *_counted("Rows rejected, in the table award_rejected_rows", _rejected(job)),
     ]
-    return Dataset(awards, choose_design(days[days["awards"] > 0], settings), kept["has_history"].all(), description)
+    every_award = with_own_features(every_id.where(F.col("award_date").isNotNull()), settings.fiscal_year_starts)
+    return Dataset(
+        awards, every_award, choose_design(days[days["awards"] > 0], settings), kept["has_history"].all(), description
+    )
 
 
 def _check(job: Job, tally: pd.DataFrame, kept: pd.DataFrame, left_out: Counter[str]) -> None:
     if left_out[AMBIGUOUS] > max(2, job.settings.max_rejected_share * (left_out[AMBIGUOUS] + kept["awards"].sum())):
         raise ProcriskError(
             f"{left_out[AMBIGUOUS]:,} awards, such as {tally['example'][tally['left_out'] == AMBIGUOUS].min()}, are on "
-            "several rows of one file that differ. If those are modifications, set award_columns.modification; if "
-            "they are lines of one order, award_columns.transaction_number."
+            "several rows that differ. If those are modifications, set award_columns.modification; if they are lines "
+            "of one order, award_columns.transaction_number; if other awards, give each an id of its own."
         )
     if kept.empty:
         raise ProcriskError(" ".join(["The files hold no new award.", *_counted("Ids left out", left_out)]))
     if len(currencies := sorted(kept["currency"].dropna().unique())) > 1:
         raise ProcriskError(f"The awards are in {', '.join(currencies)}. Convert them, or give each currency a lake.")
+    if (restated := kept["restated"].sum()) > _FEW_RESTATED * kept["overruns"].sum():
+        job.notes.append(
+            f"The transactions of {restated:,} overruns do not add up to their totals, so files may be missing. "
+            "At follow-up, only dated changes count. To learn from the totals, set cost_growth.follow_up_days=0."
+        )
     if job.lake.facts(EXCLUSIONS) and not kept["vendor_keys"].any():
         job.notes.append("No award names its vendor, so none can be screened against the exclusions.")
 

@@ -18,6 +18,8 @@ OUTCOME, AMOUNT = "overrun_at_follow_up", "amount_at_follow_up"
 _FOLLOW_UPS = (2190, 1825, 1460, 1095, 730, 365, 180, 90)
 _SHORTEST_FOLLOW_UP = 30
 _LEAST_FOLLOWED, _LEAST_TRAINED, _LEAST_TESTED = 0.5, 0.25, 0.05
+# A bureau with fewer may well have had none the next year.
+_TRANSACTIONS_OF_A_BUSY_YEAR = 50
 # A mistyped year must not make every award look old.
 _SHARE_BEFORE_THE_END = 0.999
 
@@ -48,12 +50,13 @@ def with_observed_until(awards: DataFrame, transactions: DataFrame, settings: Co
         return awards.withColumn("observed_until", F.lit(settings.observed_until))
     first_month = settings.fiscal_year_starts
     bureau = F.coalesce(F.when(F.col("has_history"), F.col("bureau")), F.lit(""))
-    years = transactions.select(bureau, fiscal_year_of(F.col("action_date"), first_month)).distinct().collect()
+    years = transactions.groupBy(bureau, fiscal_year_of(F.col("action_date"), first_month)).count().collect()
     end = _last_day(transactions.groupBy("action_date").count().collect())
-    covered, ends = set(map(tuple, years)), []
-    for name, year in covered:
-        last = year
-        while (name, last + 1) in covered:
+    covered = {(name, year) for name, year, _ in years} | {(None, year) for _, year, _ in years}
+    ends = []
+    for name, year, count in years:
+        last, whose = year, name if count >= _TRANSACTIONS_OF_A_BUSY_YEAR else None
+        while (whose, last + 1) in covered:
             last += 1
         year_end = date(last + (first_month == 1), first_month, 1) - timedelta(days=1)
         ends.append({"covered_bureau": name, "covered_year": year, "observed_until": min(end, year_end)})

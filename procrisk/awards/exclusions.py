@@ -16,6 +16,8 @@ from procrisk.reading.sheet import Sheet
 from procrisk.settings import Settings
 
 AT_AWARD, LATER, ENDED_BEFORE, UNDATED = "at_award", "later", "ended_before", "undated"
+# Some exclusions end centuries from now.
+_NO_END = r"^(indef|perman|until|9999)|\b(2[1-9]|[3-9]\d)\d\d\b"
 # Strongest first.
 _KEYS = {"uei": "uei", "duns": "duns", "name": "name_key"}
 
@@ -30,12 +32,12 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
     uei, duns = sheet.optional("uei", ueis(sheet, "uei")), sheet.optional("duns", duns_numbers(sheet, "duns"))
     # Too many people and ships share a name with some firm.
     is_no_firm = pc.match_substring_regex(classification, "individual|vessel", ignore_case=True).fill_null(False)
-    is_open_ended = pc.match_substring_regex(sheet.verbatim("ends_on"), "^indef", ignore_case=True).fill_null(False)
+    is_open_ended = pc.match_substring_regex(sheet.verbatim("ends_on"), _NO_END, ignore_case=True).fill_null(False)
     sheet.keep_only(pc.invert(is_open_ended), ["ends_on"])
-    starts_on, ends_on = sheet.dates("starts_on"), sheet.dates("ends_on")
-    # Some exclusions end centuries from now. Any other end that cannot be read must not pass for none.
-    is_far_off = pc.match_substring_regex(sheet.text("ends_on"), r"\b(2[1-9]|[3-9]\d)\d\d\b")
-    sheet.reject(pc.and_not(sheet.unread("ends_on", ends_on), is_far_off), "the end is not a date")
+    starts_on, ends_on = sheet.optional("starts_on", sheet.dates("starts_on")), sheet.dates("ends_on")
+    ends_on = sheet.optional("ends_on", pc.if_else(pc.less(ends_on, starts_on).fill_null(False), None, ends_on))
+    # An end that cannot be read must not pass for none, so such an entry counts as undated.
+    starts_on = pc.if_else(sheet.unread("ends_on", ends_on), None, starts_on)
     return {
         "name": name,
         "uei": uei,
@@ -43,7 +45,7 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         "name_key": map_distinct(pc.if_else(is_no_firm, None, name), matchable_name, pa.string()),
         "kind": sheet.text("kind"),
         "agency": sheet.text("agency"),
-        "starts_on": sheet.optional("starts_on", starts_on),
+        "starts_on": starts_on,
         "ends_on": ends_on,
     }
 

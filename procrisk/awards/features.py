@@ -27,7 +27,9 @@ def with_own_features(awards: DataFrame, first_month: int) -> DataFrame:
     year_end = F.last_day(F.make_date(year, F.lit((first_month - 2) % 12 + 1), F.lit(1)))
     # FPDS writes 0 where it does not know.
     offers = F.when(F.col("offers") > 0, F.col("offers"))
-    days = F.datediff(F.coalesce("potential_end_date", "end_date"), F.coalesce("start_date", day))
+    # On an award's only row, the end is most likely the one after all extensions.
+    planned_end = F.coalesce("potential_end_date", F.when(F.col("has_history"), F.col("end_date")))
+    days = F.datediff(planned_end, F.coalesce("start_date", day))
     features = {
         "not_competed": F.when(competed.isin(*_NOT_COMPETED), 1).when(competed.isin(*_COMPETED), 0),
         "offers": offers,
@@ -56,7 +58,8 @@ def with_past(awards: DataFrame, keep: Callable[[DataFrame], DataFrame]) -> Data
         own = past.where(F.col("party") == party).drop("party").withColumnRenamed("key", party)
         # The ones pull a short record towards the usual.
         growth = (F.col("passed") + 1) / (F.col("dated") * F.col("usual_rate") + 1)
-        features = {f"{party}_growth": F.when(F.col("has_history"), growth)}
+        record = {"growth": growth, "earlier": F.col("dated"), "passed": F.col("passed")}
+        features = {f"{party}_{name}": F.when(F.col("has_history"), value) for name, value in record.items()}
         if party == "vehicle":
             features["vehicle_orders"] = F.col("earlier").cast("double")
         awards = (

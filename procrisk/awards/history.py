@@ -9,56 +9,68 @@ from procrisk.spark.expressions import total
 
 OVERRUN_RATIO = 1.25
 AMBIGUOUS = "its id is on several rows that differ"
-NO_VALUE = "no final value"
 # Rounding must not count as growth.
 _OVER_PLAN = 1.001
 _NEAR_CEILING, _EARLY = 0.9, 0.45
 _CHANGING = ("award_id", "modification", "action_date", "current_value", "value_change", "ceiling_change")
-_AT_AWARD = [
-    name for name in AWARD_TRANSACTIONS.columns if name not in (*_CHANGING, "transaction_number", "source_file")
-]
+_NARROW = (*_CHANGING, "transaction_number", "planned_value", "obligated", "has_history", "source_file")
+_TERMS = [name for name in AWARD_TRANSACTIONS.columns if name not in _NARROW]
 
 
 def awards_from(transactions: DataFrame, min_planned_value: float) -> DataFrame:
     """Every id in the transactions, with the reason in `left_out` if it is no new award to score."""
-    is_base = F.col("modification") == BASE
+    is_unmodified = F.col("modification") == BASE
     # Only an award's own rows stay wide, which spares the sorts most of their bytes.
     narrow = transactions.select(
-        *_CHANGING,
-        *("transaction_number", "planned_value", "end_date", "precedence", "source_file"),
-        F.when(is_base, F.coalesce("base_value", "planned_value")).otherwise(F.col("value_change")).alias("added"),
-        F.when(is_base, F.struct(*_AT_AWARD)).alias("terms"),
+        *(*_NARROW, "end_date", "precedence"),
+        F.when(is_unmodified, F.coalesce("base_value", "planned_value"))
+        .otherwise(F.col("value_change"))
+        .alias("added"),
+        F.when(is_unmodified, F.struct(*_TERMS)).alias("terms"),
     )
-    timed = _with_running_values(_counted_once(narrow), is_base)
+    timed = _with_running_values(_dated_and_counted_once(narrow.repartition("award_id")))
+    is_base = F.col("is_base")
     is_change = ~is_base & (F.col("value") != F.coalesce("value_before", F.lit(0)))
-    planned = F.round(total("planned_value"), 4)
+    sums = {
+        "planned_value": F.round(total(F.when(is_base, F.col("planned_value"))), 4),
+        "obligated": total(F.when(is_base, F.col("obligated"))),
+        "value_at_award": total(F.when(is_base, F.col("added"))),
+        "ceiling": total("planned_value") + F.coalesce(total("ceiling_change"), F.lit(0)),
+        "dated_value": total("added"),
+        # Without modifications, an award's rows are its lines.
+        "reported_value": F.when(F.max("has_history"), _latest("current_value")).otherwise(total("current_value")),
+    }
     awards = timed.groupBy("award_id").agg(
+        *(value.alias(name) for name, value in sums.items()),
         F.first(F.when(F.col("place") == 1, F.col("terms")), ignorenulls=True).alias("terms"),
         F.min(F.when(is_base, F.col("action_date"))).alias("award_date"),
-        planned.alias("planned"),
-        total(F.when(is_base, F.col("added"))).alias("value_at_award"),
-        _latest("current_value").alias("final_value"),
+        F.max("has_history").alias("has_history"),
         _latest("end_date").alias("latest_end_date"),
-        (planned + total("ceiling_change")).alias("ceiling"),
-        F.count_if(~is_base).alias("modifications"),
-        F.max("is_ambiguous").alias("is_ambiguous"),
-        F.sort_array(F.collect_list(F.when(is_change, F.struct("place", "action_date", "value")))).alias("changes"),
+        F.count_if(~is_unmodified).alias("modifications"),
+        F.max(F.col("is_ambiguous") & is_unmodified).alias("is_ambiguous"),
+        F.max("is_ambiguous").alias("has_ambiguous_rows"),
+        F.sort_array(F.collect_list(F.when(is_change, F.struct("place", "known_on", "value")))).alias("changes"),
     )
-    awards = awards.select("*", "terms.*").withColumn("planned_value", F.col("planned")).drop("terms", "planned")
-    left_out = (
+    from_changes = F.when(F.col("reports_changes") & ~F.col("reports_value"), F.col("dated_value"))
+    awards = awards.select("*", "terms.*").withColumn("final_value", F.coalesce("reported_value", from_changes))
+    at_award = (
         F.when(F.col("award_date").isNull(), "modifications of an award that is not in the files")
         .when(F.col("is_vehicle"), "a vehicle to order from")
         .when(F.col("is_ambiguous"), AMBIGUOUS)
         .when(F.col("planned_value").isNull(), "no planned value")
-        .when(F.col("planned_value") < min_planned_value, f"planned below {min_planned_value:,g}")
-        .when(F.col("final_value").isNull() & F.col("has_history") & F.col("reports_value"), NO_VALUE)
+        .when(F.col("planned_value") < min_planned_value, f"planned below {min_planned_value:,.10g}")
+    )
+    # In a table without changes, a blank total is an open order, and gets a score.
+    later = F.when(F.col("has_ambiguous_rows"), AMBIGUOUS).when(
+        F.col("final_value").isNull() & F.col("reports_changes"), "no final value"
     )
     above_plan = F.filter("changes", lambda change: change["value"] > _OVER_PLAN * F.col("planned_value"))
-    return awards.withColumns(
+    return awards.drop("terms").withColumns(
         {
-            "left_out": left_out,
-            "passed_plan_on": F.get(above_plan, 0)["action_date"],
-            "last_change_on": _last("changes")["action_date"],
+            "left_out": F.coalesce(at_award, later),
+            "is_new_award": at_award.isNull(),
+            "passed_plan_on": F.when(F.col("has_history"), F.get(above_plan, 0)["known_on"]),
+            "last_change_on": _last("changes")["known_on"],
             "overrun": excess(F.col("final_value")) > 0,
             "overrun_amount": excess(F.col("final_value")),
         }
@@ -71,15 +83,16 @@ def excess(value: Column) -> Column:
 
 
 def value_after(days: int) -> Column:
-    """The value when the award was so many days old. Where no later change is on record, that is its final value."""
+    """The value when the award was so many days old, or its final value if the input cannot tell."""
     day = F.date_add("award_date", days)
-    by_then = _last(F.filter("changes", lambda change: change["action_date"] <= day))["value"]
-    return F.when(F.col("last_change_on") > day, F.coalesce(by_then, "value_at_award")).otherwise(F.col("final_value"))
+    by_then = _last(F.filter("changes", lambda change: change["known_on"] <= day))["value"]
+    can_tell = F.col("has_history") & (F.col("reports_changes") | (F.col("last_change_on") > day))
+    return F.when(can_tell, F.coalesce(by_then, "value_at_award")).otherwise(F.col("final_value"))
 
 
 def watchlist(awards: DataFrame) -> DataFrame:
     """Options alone take an award to its ceiling, so coming near it counts only early in the planned time."""
-    planned, value = F.col("planned_value"), F.coalesce("final_value", _last("changes")["value"])
+    planned, value = F.col("planned_value"), F.col("final_value")
     is_early = F.datediff("last_change_on", "award_date") < _EARLY * F.col("planned_days")
     has_come_near = (value >= _NEAR_CEILING * planned) & (F.col("value_at_award") < _NEAR_CEILING * planned)
     status = (
@@ -93,27 +106,46 @@ def watchlist(awards: DataFrame) -> DataFrame:
     return awards.withColumns(columns).where(F.col("status").isNotNull())
 
 
-def _counted_once(rows: DataFrame) -> DataFrame:
-    """Downloads overlap. But rows of one file that share a key and differ may be several awards under one id."""
-    key = F.struct("modification", F.coalesce("transaction_number", F.lit("0")))
+def _in_number_order() -> list[Column]:
+    numbers = F.col("modification"), F.coalesce("transaction_number", F.lit("0"))
+    return [part for number in numbers for part in (F.length(number), number)]
+
+
+def _dated_and_counted_once(rows: DataFrame) -> DataFrame:
+    """Downloads overlap. But rows that share a key and differ may be several awards under one id.
+
+    Modifications are sometimes backdated by years, so none is `known_on` a day before an earlier one of its series.
+    """
+    is_unmodified = F.col("modification") == BASE
+    key = F.struct(*_in_number_order())
     content = F.struct("action_date", "planned_value", "current_value", "added")
-    order = Window.partitionBy("award_id").orderBy(
-        key, F.desc("precedence"), F.desc("source_file"), content, F.hash("terms")
+    # P00001, A00001 and P90001 are numbered apart.
+    rows = rows.withColumn(
+        "series", F.when(is_unmodified, BASE).otherwise(F.regexp_extract("modification", r"^\D+9?", 0))
     )
-    following = F.lead(F.struct(key.alias("key"), "source_file", content.alias("content"))).over(order)
-    is_rival = (following["key"] == key) & (following["source_file"] == F.col("source_file"))
-    marked = rows.withColumns(
-        {"is_repeat": F.lag(key).over(order) == key, "is_ambiguous": is_rival & (following["content"] != content)}
+    series = Window.partitionBy("award_id", "series")
+    order = series.orderBy(*_in_number_order(), F.desc("precedence"), F.desc("source_file"), content, F.hash("terms"))
+    before = F.lag(F.struct(key.alias("key"), "source_file", "action_date", content.alias("content"))).over(order)
+    is_repeat = F.coalesce(before["key"] == key, F.lit(False))
+    is_rival = F.when(before["source_file"] == F.col("source_file"), before["content"] != content).otherwise(
+        ~F.col("has_history") & (before["action_date"] != F.col("action_date"))
     )
-    return marked.where(~F.coalesce("is_repeat", F.lit(False)))
+    marked = rows.withColumns({"is_repeat": is_repeat, "is_rival": is_repeat & is_rival})
+    day = F.when(~F.col("is_repeat"), F.col("action_date"))
+    so_far = order.rowsBetween(Window.unboundedPreceding, Window.currentRow)
+    whole = order.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+    columns = {
+        "is_ambiguous": F.max("is_rival").over(whole),
+        # A line that was added to an order later was no part of its plan.
+        "is_base": is_unmodified & (day == F.min(day).over(whole)),
+        "known_on": F.when(is_unmodified, day).otherwise(F.max(day).over(so_far)),
+    }
+    return marked.withColumns(columns).where(~F.col("is_repeat"))
 
 
-def _with_running_values(rows: DataFrame, is_base: Column) -> DataFrame:
+def _with_running_values(rows: DataFrame) -> DataFrame:
     """The value is added up from dated changes where a file has them: USAspending restates the totals of old rows."""
-    in_number_order = (
-        part for name in ("modification", "transaction_number") for part in (F.length(name), F.col(name))
-    )
-    order = Window.partitionBy("award_id").orderBy(~is_base, "action_date", *in_number_order)
+    order = Window.partitionBy("award_id").orderBy(~F.col("is_base"), "known_on", *_in_number_order())
     so_far = order.rowsBetween(Window.unboundedPreceding, Window.currentRow)
     value = F.when(F.col("added").isNotNull(), F.sum("added").over(so_far)).otherwise(F.col("current_value"))
     valued = rows.withColumns({"place": F.row_number().over(order), "value": value})
@@ -121,7 +153,8 @@ def _with_running_values(rows: DataFrame, is_base: Column) -> DataFrame:
 
 
 def _latest(name: str) -> Column:
-    return F.max_by(name, F.when(F.col(name).isNotNull(), F.col("place")))
+    """By the published date."""
+    return F.max_by(name, F.when(F.col(name).isNotNull(), F.struct(~F.col("is_base"), "action_date", "place")))
 
 
 def _last(items: str | Column) -> Column:

@@ -1,4 +1,4 @@
-"""Adding files of transactions to the lake's, and taking in a list of exclusions."""
+"""Adding files of transactions and of exclusions to the lake's."""
 
 from functools import partial
 
@@ -12,37 +12,42 @@ from procrisk.lake.job import Job, stage
 from procrisk.lake.tables.awards import AWARD_REJECTED_ROWS, AWARD_SOURCES, AWARD_TRANSACTIONS, EXCLUSIONS
 from procrisk.reading.changes import Source
 from procrisk.reading.inputs import known_sources, origin, read_input, refuse_idle_patterns, united
-from procrisk.reading.losses import refuse_losses
+from procrisk.reading.losses import refuse_losses, refuse_undeclared_editions
 from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import together
 
 AWARDS = "awards"
+_ENTRY_KEY = "xxhash64(coalesce(uei, duns, name), starts_on, ends_on)"
 _TRANSACTION_KEY = "xxhash64(award_id, modification)"
 
 
 def take_in(job: Job) -> list[Source]:
     """Bring the lake up to date with the given files, and return those whose rows it now holds."""
-    lake = job.lake
+    lake, settings = job.lake, job.settings
     known = known_sources(lake.find(AWARD_SOURCES.name))
     with stage("Reading"):
-        awards = read_input(job, AWARDS, transaction_reader(job.settings), known)
-        # Each list stands alone, so that a lifted exclusion is not kept alive by an older extract.
-        lists = read_input(job, EXCLUSIONS.name, exclusion_reader(job.settings), [])
-    sources = awards.sources + (lists.sources or [source for source in known if source.input != AWARDS])
-    refuse_idle_patterns(job, awards.sources, AWARD_SOURCES.name)
-    held, rejected = lake.pinned(AWARD_TRANSACTIONS), lake.pinned(AWARD_REJECTED_ROWS)
+        awards = read_input(job, AWARDS, transaction_reader(settings), known)
+        lists = read_input(job, EXCLUSIONS.name, exclusion_reader(settings), known)
+    sources = awards.sources + lists.sources
+    refuse_idle_patterns(job, sources, AWARD_SOURCES.name)
+    held, held_lists, rejected = map(lake.pinned, (AWARD_TRANSACTIONS, EXCLUSIONS, AWARD_REJECTED_ROWS))
     if (rows := awards.rows(held, awards.accepted)) is None:
         raise ProcriskError(f"{lake.location.name} holds no awards yet. Add --awards PATH.")
     if held is not None:
-        refuse_losses(awards, held, rows, _TRANSACTION_KEY, job.settings.max_lost_share)
+        refuse_losses(awards, held, rows, _TRANSACTION_KEY, settings.max_lost_share)
+    entries = lists.rows(held_lists, lists.accepted)
+    if held_lists is not None and entries is not None:
+        refuse_losses(lists, held_lists, entries, _ENTRY_KEY, settings.max_lost_share)
+        if lists.accepted is not None and not settings.keep_older_lists:
+            refuse_undeclared_editions(lists, held_lists, lists.accepted, _ENTRY_KEY)
 
     if awards.change or lists.change:
         tables = [
             (AWARD_TRANSACTIONS, rows if awards.change else None),
-            (EXCLUSIONS, lists.accepted),
+            (EXCLUSIONS, entries if lists.change else None),
             (
                 AWARD_REJECTED_ROWS,
-                united(awards.rejected(rejected), lists.rejected(None if lists.change else rejected)),
+                united(awards.rejected(rejected), lists.rejected(rejected)),
             ),
             (AWARD_SOURCES, literal_rows(job.spark, map(Source._asdict, sources), AWARD_SOURCES.ddl)),
         ]

@@ -68,7 +68,7 @@ def _check(settings: Settings) -> None:
         raise ProcriskError(
             "cost-growth takes no as_of, preset or learner. To move its test, set cost_growth.test_from."
         )
-    if settings.replaces and not settings.awards:
+    if settings.replaces and not (settings.awards or settings.exclusions):
         raise ProcriskError("--replaces needs the files that take their place. To take files out, use --remove.")
     expand_local([*settings.awards, *settings.exclusions])
     transaction_reader(settings)
@@ -80,6 +80,7 @@ class _Run:
     def __init__(self, job: Job, data: Dataset, registry: Registry) -> None:
         self.job, self.data, self.registry = job, data, registry
         self.name = job.settings.mlflow.cost_growth_model
+        self.champion = registry.load(self.name, CHAMPION)
         self.report = Report("Cost-growth risk at award time", data.description)
         self.matches: DataFrame | None = None
 
@@ -87,7 +88,8 @@ class _Run:
         design = self.data.design
         with stage("Training and evaluating"):
             try:
-                trial = try_model(with_outcome(self.data.awards, design.follow_up_days), design, self.job.settings)
+                awards = with_outcome(self.data.awards, design.follow_up_days)
+                trial = try_model(awards, design, self.champion[0] if self.champion else None, self.job.settings)
             except TooFewAwardsError as error:
                 self.job.notes.append(
                     f"No model was trained: with {design.follow_up_days:,} days of follow-up, {error}."
@@ -99,12 +101,12 @@ class _Run:
 
     def finish(self, trial: Trial | None, needs_model: bool) -> Outcome:
         job = self.job
-        earlier = None if trial and trial.beats_chance else self._earlier_model(or_challenger=not trial)
+        earlier = None if trial and not trial.objections else self._earlier_model(or_challenger=not trial)
         if needs_model and not earlier:
             raise ProcriskError(f"No model is registered as {self.name}. Run once without --score-only.")
-        if trial and not trial.beats_chance:
+        if trial and trial.objections:
             then = f"Version {earlier[1].version} scores in its place" if earlier else "Its ranking may be worthless"
-            job.notes.append(f"The new model's lead over chance is within noise, so it is not the champion. {then}.")
+            job.notes.append(f"The new model failed validation: {'; '.join(trial.objections)}. {then}.")
         model = earlier[0] if earlier else trial.model if trial else None
         if model is None:
             job.notes.append("Without a model, the awards have outcomes but no scores.")
@@ -120,14 +122,14 @@ class _Run:
             self._write(awards, model, earlier[1] if earlier else new, trial)
         # Last, since MLflow is not undone with the tables.
         if trial and new:
-            for alias in (CHALLENGER, *[CHAMPION] * trial.beats_chance):
+            for alias in (CHALLENGER, *[CHAMPION] * (not trial.objections)):
                 self.registry.set_alias(new, alias)
         return outcome_of(job, self.report, trial.figures if trial else [], report_at, _NEXT)
 
     def _earlier_model(self, or_challenger: bool) -> tuple[Ensemble, Registered] | None:
-        found = self.registry.load(self.name, CHAMPION)
+        found = self.champion
         if not found and or_challenger and (found := self.registry.load(self.name, CHALLENGER)):
-            self.job.notes.append("No model has done clearly better than chance, so these scores may be worthless.")
+            self.job.notes.append("No model has passed validation, so these scores may be worthless.")
         if found:
             self.data.check_fits(found[0], self.job)
         return found
@@ -146,7 +148,8 @@ class _Run:
     def _lists(self, awards: DataFrame) -> list[Section]:
         sections = [lists.riskiest(awards), lists.watched(watchlist(awards))]
         if (exclusions := self.job.lake.find(tables.EXCLUSIONS.name)) is not None:
-            self.matches = self.job.keep(screened(awards, exclusions))
+            scores = awards.select("award_id", "risk_score", "risk_percentile")
+            self.matches = self.job.keep(screened(self.data.every_award, exclusions).join(scores, "award_id", "left"))
             sections.append(lists.excluded(self.matches))
         return [section for section in sections if section]
 

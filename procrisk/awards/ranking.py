@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from procrisk.awards.reasons import explain_awards
+from procrisk.awards.signals import COLUMNS
 from procrisk.awards.training import expected_overrun
 from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.scoring import joined, scored
@@ -51,7 +52,7 @@ def with_reasons(awards: DataFrame, model: Ensemble | None) -> DataFrame:
             maps = pa.array([list(each.items()) for each in parts], _REASONS.field("contributions").type)
             yield pa.RecordBatch.from_arrays([batch["award_id"], pa.array(reasons), maps], schema=_REASONS)
 
-    chosen = awards.where("is_explained").select("award_id", *model.inputs)
+    chosen = awards.where("is_explained").select("award_id", *COLUMNS)
     return awards.join(chosen.mapInArrow(explain, from_arrow_schema(_REASONS)), "award_id", "left")
 
 

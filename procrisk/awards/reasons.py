@@ -29,7 +29,11 @@ def explain_awards(model: Ensemble, awards: pd.DataFrame) -> Iterator[tuple[str,
     """For each row of `award_features`, its reasons and the contributions that add up to its score's log-odds."""
     average, added = feature_contributions(model, awards)
     # A value that the input lacks is nothing to quote.
-    quotable = added.where(awards[model.inputs].notna().to_numpy(), 0)
+    has_words = {
+        name: awards[quotes[0]] > 0 if (quotes := SIGNALS[name].quotes) else awards[name].notna()
+        for name in model.inputs
+    }
+    quotable = added.where(pd.DataFrame(has_words).to_numpy(), 0)
     groups = by_group(added)
     leaders = pd.DataFrame(
         {
@@ -47,8 +51,11 @@ def _reasons(award: Mapping[str, Any], parts: Mapping[str, float], leading: Mapp
         return "It scores below the average award, so no review step stands out."
     strongest = sorted(parts, key=lambda group: -parts[group])
     quoted = [leading[group] for group in strongest if parts[group] >= _SMALLEST_CONTRIBUTION and leading[group]]
-    sentences = [
-        f"{SIGNALS[name].group.capitalize()}: {SIGNALS[name].says(award[name])}; {SIGNALS[name].review}."
-        for name in quoted[:_SIGNALS_QUOTED]
-    ]
+    sentences = [_sentence(name, award) for name in quoted[:_SIGNALS_QUOTED]]
     return " ".join(sentences) or "Nothing in the award stands out by itself."
+
+
+def _sentence(name: str, award: Mapping[str, Any]) -> str:
+    signal = SIGNALS[name]
+    value = [award[column] for column in signal.quotes] if signal.quotes else award[name]
+    return f"{signal.group.capitalize()}: {signal.says(value)}; {signal.review}."

@@ -23,15 +23,18 @@ class Signal(NamedTuple):
     review: str
     # False for what procrisk adds to the paper's 23.
     is_papers: bool = True
+    # The columns that `says` takes in place of the feature. It is not quoted while the first is zero.
+    quotes: list[str] | None = None
 
 
 def _either(yes: str, no: str) -> Callable[[float], str]:
     return lambda value: yes if value else no
 
 
-def _record(whose: str) -> Signal:
-    says = f"{whose} had passed their planned value {{:.1f}} times as often as usual"
-    return Signal(PAST, says.format, _RECORD, is_papers=False)
+def _record(party: str, whose: str) -> Signal:
+    """Counts, since the feature itself is smoothed and would misstate a real firm's record."""
+    says = f"{{0[0]:,.0f}} of {{0[1]:,.0f}} earlier {whose} had passed their planned value"
+    return Signal(PAST, says.format, _RECORD, is_papers=False, quotes=[f"{party}_passed", f"{party}_earlier"])
 
 
 SIGNALS = {
@@ -78,7 +81,9 @@ SIGNALS = {
         is_papers=False,
     ),
     "vehicle_orders": Signal(DESIGN, "earlier orders from its agreement: {:,.0f}".format, _PEERS, is_papers=False),
-    "vendor_growth": _record("the vendor's earlier awards"),
-    "office_growth": _record("the office's earlier awards"),
-    "vehicle_growth": _record("earlier orders from its agreement"),
+    "vendor_growth": _record("vendor", "awards to the vendor"),
+    "office_growth": _record("office", "awards of its office"),
+    "vehicle_growth": _record("vehicle", "orders from its agreement"),
 }
+# All that scores and reasons are made from.
+COLUMNS = [*SIGNALS, *(name for signal in SIGNALS.values() for name in signal.quotes or ())]

@@ -22,7 +22,8 @@ _OF_EVERY_ROW = (
 )
 _OF_MODIFICATIONS = ("value_change", "ceiling_change")
 _CODED = ("extent_competed", "solicitation", "commercial_item", "pricing", "award_type", "performance_based")
-_NONE = "-NONE-"
+_FEDERAL, _NONE = "USAspending", "-NONE-"
+_NO_MODIFICATION = re.compile(r"ORIG(INAL)?|BASE|(REV(ISION)?|MOD)?0*")
 _KEY = r"^CONT_AWD_.+_(?P<part>[0-9A-Z]{4})_[^_]+_[^_]+$"
 # FAR 4.1603: the issuing office, the fiscal year, a letter for the instrument, and a serial number.
 _OFFICE_IN_NUMBER = r"^(?P<part>[0-9A-Z]{6})\d\d[A-Z][0-9A-Z]{4,8}$"
@@ -43,13 +44,19 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
 
     number, parent = pc.utf8_upper(sheet.identifiers("contract_number")), sheet.identifiers("parent_number")
     parent, bureau = pc.utf8_upper(parent), _agency(sheet, "bureau")
-    parts = (each.fill_null(_NONE) for each in (bureau, parent, _agency(sheet, "parent_agency")))
-    award_id = pc.coalesce(sheet.identifiers("award_id"), pc.binary_join_element_wise("CONT_AWD", number, *parts, "_"))
+    if sheet.layout.name == _FEDERAL:
+        parts = [each.fill_null(_NONE) for each in (bureau, parent, _agency(sheet, "parent_agency"))]
+        own_id = pc.binary_join_element_wise("CONT_AWD", number, *parts, "_")
+    else:
+        own_id = pc.coalesce(pc.binary_join_element_wise(parent, number, "/"), number)
+    award_id = pc.coalesce(sheet.identifiers("award_id"), own_id)
     day = sheet.dates("action_date")
     sheet.reject(award_id.is_null(), "no award id")
     sheet.reject(sheet.unread("action_date", day), "the action date is not a date")
     sheet.reject(day.is_null(), "no action date")
-    amounts = {field: _amounts(sheet, field) for field in ("planned_value", "current_value", *_OF_MODIFICATIONS)}
+    amounts = {field: _amounts(sheet, field) for field in ("planned_value", *_OF_MODIFICATIONS)}
+    # An open order may say "TBD". But a total that cannot be read must not leave an older one standing.
+    amounts["current_value"] = sheet.optional("current_value", _amounts(sheet, "current_value", unless=is_base))
 
     number, parent = (pc.if_else(is_base, each, None) for each in (number, parent))
     office = pc.coalesce(*(_part(each, _OFFICE_IN_NUMBER) for each in (number, parent)))
@@ -62,6 +69,7 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         **amounts,
         "has_history": pa.repeat(sheet.has("modification"), rows),
         "reports_value": pa.repeat(sheet.has("current_value"), rows),
+        "reports_changes": pa.repeat(sheet.has("value_change"), rows),
         "is_vehicle": pc.or_(pc.starts_with(award_id, "CONT_IDV_"), sheet.codes("kind").is_valid()),
         "bureau": pc.coalesce(bureau, _part(award_id, _KEY), pc.utf8_slice_codeunits(office, 0, 2)),
         "office": pc.coalesce(pc.utf8_upper(sheet.identifiers("office")), office),
@@ -116,16 +124,16 @@ def _vendor(sheet: Sheet) -> dict[str, pa.Array]:
     }
 
 
-def _amounts(sheet: Sheet, field: str) -> pa.Array:
+def _amounts(sheet: Sheet, field: str, unless: pa.Array | bool = False) -> pa.Array:
     amounts, noun = sheet.numbers(field), field.replace("_", " ")
-    sheet.reject(sheet.unread(field, amounts), f"the {noun} is not a number")
+    sheet.reject(pc.and_not(sheet.unread(field, amounts), unless), f"the {noun} is not a number")
     sheet.reject(pc.greater_equal(pc.abs(amounts), MAX_AMOUNT), f"the {noun} is {MAX_AMOUNT:.0e} or more")
     return amounts
 
 
 def _modification(text: str) -> str:
     """Spreadsheets drop leading zeros, so none are kept."""
-    return squeezed(text).lstrip("0") or BASE
+    return BASE if _NO_MODIFICATION.fullmatch(squeezed(text)) else text.upper().lstrip("0")
 
 
 def _agency(sheet: Sheet, field: str) -> pa.Array:

@@ -7,14 +7,15 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.awards.baselines import BASELINES, baseline_scores
+from procrisk.awards.baselines import BASELINES, CHECKLIST, baseline_scores
 from procrisk.awards.design import AMOUNT, OUTCOME, TEST, TRAIN, Design
-from procrisk.awards.signals import SIGNALS
+from procrisk.awards.signals import COLUMNS
 from procrisk.awards.training import expected_overrun, train, usable_features
 from procrisk.ensembles.model import Ensemble
 from procrisk.errors import ProcriskError
-from procrisk.evaluation.figures import CHANCE, Figure, gain, measure_cases
+from procrisk.evaluation.figures import CHANCE, Figure, measure_cases
 from procrisk.evaluation.measures import at_budget
+from procrisk.evaluation.validation import CHAMPION_BASELINE, objections_to
 from procrisk.lake.tables.awards import AWARD_FEATURES
 from procrisk.settings import Settings
 from procrisk.spark.expressions import draw
@@ -43,11 +44,11 @@ class Trial:
     figures: list[Figure]
 
     @property
-    def beats_chance(self) -> bool:
-        return any((f.model, f.metric) == (MODEL, gain("auc", CHANCE)) and f.low > 0 for f in self.figures)
+    def objections(self) -> list[str]:
+        return objections_to((each for each in self.figures if each.model == MODEL), {CHECKLIST: BASELINES[CHECKLIST]})
 
 
-def try_model(awards: DataFrame, design: Design, settings: Settings) -> Trial:
+def try_model(awards: DataFrame, design: Design, champion: Ensemble | None, settings: Settings) -> Trial:
     training, test = _samples(awards.withColumn("split", design.split), settings.seed)
     for split, rows in ((TRAIN, training), (TEST, test)):
         overruns = int(rows[OUTCOME].sum())
@@ -63,9 +64,13 @@ def try_model(awards: DataFrame, design: Design, settings: Settings) -> Trial:
         model = train(training, settings)
         test = test.join(model.predict(test)).assign(**baselines.result(), **{BY_SIZE: test["planned_value"]})
     test[BY_DOLLARS] = expected_overrun(model, test["probability"], test["planned_value"])
+    # A champion that trained on any of these awards would look better than it is.
+    if champion and champion.facts["trained_until"] < str(test["award_date"].min()):
+        test[CHAMPION_BASELINE] = champion.predict(test)["risk_score"]
     definitions = {
         "follow_up_days": design.follow_up_days,
         "fiscal_year_starts": settings.cost_growth.fiscal_year_starts,
+        "trained_until": str(training["award_date"].max()),
     }
     return Trial(replace(model, facts=model.facts | definitions), training, test, _figures(test, settings.seed))
 
@@ -73,9 +78,9 @@ def try_model(awards: DataFrame, design: Design, settings: Settings) -> Trial:
 def _samples(awards: DataFrame, seed: int) -> list[pd.DataFrame]:
     """Each in a random order."""
     counts = dict(map(tuple, awards.groupBy("split").count().collect()))
-    features = [F.col(name).cast(AWARD_FEATURES.columns[name].type) for name in SIGNALS]
+    features = [F.col(name).cast(AWARD_FEATURES.columns[name].type) for name in COLUMNS]
     drawn = awards.select(
-        *("award_id", "split", "planned_value", OUTCOME, AMOUNT),
+        *("award_id", "award_date", "split", "planned_value", OUTCOME, AMOUNT),
         *features,
         draw("award_id", seed, "sample").alias("draw"),
     )
@@ -93,7 +98,7 @@ def _figures(test: pd.DataFrame, seed: int) -> list[Figure]:
         return [Figure(row[0], TEST, "award", *row[1:]) for row in found]
 
     by_risk, by_dollars = together(
-        lambda: measured(MODEL, test["risk_score"], list(BASELINES)),
+        lambda: measured(MODEL, test["risk_score"], [name for name in (*BASELINES, CHAMPION_BASELINE) if name in test]),
         lambda: measured(BY_DOLLARS, test[BY_DOLLARS], [BY_SIZE]),
     )
     return by_risk + [figure for figure in by_dollars if figure.model != CHANCE]

@@ -1,12 +1,16 @@
 """The keys by which vendors are compared, in awards and in lists of exclusions."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from procrisk.parties.names import is_placeholder, name_key, tax_key
+from procrisk.parties.names import is_placeholder, tax_key
 from procrisk.reading.grid import map_distinct
 from procrisk.reading.sheet import Sheet
+from procrisk.text import words
 
+_LEGAL_FORMS = re.compile(r"( (INC|INCORPORATED|CORP|CORPORATION|CO|COMPANY|LTD|LIMITED|P? ?L ?L ?[CP]|L ?P|P ?C))+$")
 _DUNS_DIGITS = 9
 # FPDS gives this one to every foreign vendor that it does not name.
 _GENERIC_DUNS = "123456787"
@@ -22,7 +26,9 @@ def duns_numbers(sheet: Sheet, field: str) -> pa.Array:
 
 
 def matchable_name(name: str) -> str | None:
-    return None if is_placeholder(name) else name_key(name)
+    """A name without case, punctuation, "the", "and", or an American legal form."""
+    kept = " ".join(word for word in words(name) if word not in ("THE", "AND"))
+    return None if is_placeholder(name) else _LEGAL_FORMS.sub("", kept).replace(" ", "") or None
 
 
 def _duns(text: str) -> str | None:

@@ -5,11 +5,11 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import Dataset
 from procrisk.evaluation.figures import Figure, evaluate
+from procrisk.evaluation.validation import CHAMPION_BASELINE
 from procrisk.spark.expressions import total
 
 UNSEEN, PAPER_TEST = "unseen_suppliers", "paper_test"
 BASELINES = {"baseline_spending": "Sort by spending", "baseline_buyers_then_spending": "Sort by buyers, then spending"}
-CHAMPION_BASELINE = "baseline_champion"
 COMPANIES = "companies"
 _SIZE_BANDS = {"1 contract": (1, 1), "2-9 contracts": (2, 9), "10+ contracts": (10, 2**62)}
 _MOST_LISTS = 10

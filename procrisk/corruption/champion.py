@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 
-from procrisk.corruption.cases import BASELINES, CHAMPION_BASELINE, UNSEEN
+from procrisk.corruption.cases import BASELINES, UNSEEN
 from procrisk.corruption.method import Method, UnfitModelError
 from procrisk.corruption.outputs import PRODUCTION
 from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.registry import CHALLENGER, CHAMPION, Registered, Registry
 from procrisk.errors import ProcriskError
-from procrisk.evaluation.figures import CHANCE, Figure, gain
+from procrisk.evaluation.figures import Figure
+from procrisk.evaluation.validation import objections_to
 
-# An allowance, so that the luck of a seed does not keep an old champion for ever.
-_NOISE = 0.01
 _PREDECESSOR, _VERDICT = "replaced_champion", "validation"
 
 
@@ -28,14 +27,8 @@ class Chosen(NamedTuple):
 
 def objections(figures: Sequence[Figure]) -> list[str]:
     """Why a model fails validation, by its AUC on suppliers that neither it nor the champion has seen."""
-    found = {figure.metric: figure for figure in figures if (figure.split, figure.level) == (UNSEEN, "supplier")}
-    reasons = []
-    if found[gain("auc", CHANCE)].low <= 0:
-        reasons.append("its lead over chance is within noise")
-    for baseline, title in (*BASELINES.items(), (CHAMPION_BASELINE, "the champion")):
-        if (lead := found.get(gain("auc", baseline))) and lead.value < -_NOISE:
-            reasons.append(f'its AUC is {-lead.value:.3f} below that of "{title}"')
-    return reasons
+    unseen = [figure for figure in figures if (figure.split, figure.level) == (UNSEEN, "supplier")]
+    return objections_to(unseen, BASELINES)
 
 
 def reigning(method: Method, registry: Registry) -> Chosen | None:

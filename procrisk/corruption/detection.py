@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from procrisk.corruption.cases import BASELINES, CHAMPION_BASELINE, COMPANIES, PAPER_TEST, UNSEEN
+from procrisk.corruption.cases import BASELINES, COMPANIES, PAPER_TEST, UNSEEN
 from procrisk.corruption.outputs import BACKTEST
 from procrisk.evaluation.figures import CHANCE, Figure, gain
 from procrisk.evaluation.measures import at_budget
+from procrisk.evaluation.validation import CHAMPION_BASELINE
 from procrisk.reports.tabular import as_table
 
 PAPER_UNSEEN = "paper_unseen_suppliers"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.cases import CHAMPION_BASELINE, judge
+from procrisk.corruption.cases import judge
 from procrisk.corruption.cross_fitted import CrossFitted
 from procrisk.corruption.dataset import LabelCounts, open_dataset, with_sanctioned
 from procrisk.corruption.method import Method
@@ -18,6 +18,7 @@ from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.registry import Registered, Registry
 from procrisk.evaluation.figures import Figure
 from procrisk.evaluation.reliability import reliability
+from procrisk.evaluation.validation import CHAMPION_BASELINE
 from procrisk.lake.job import Job, stage
 from procrisk.spark.plans import broadcast_if_few
 from procrisk.tracking import log_run

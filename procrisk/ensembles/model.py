@@ -64,13 +64,13 @@ class Ensemble:
     features: list[Feature]
     members: list[list[Fitted]]
     by_vote: bool = False
-    # Members are averaged as log-odds, which then add up from their trees.
-    by_log_odds: bool = False
     group: str | None = None
     trained_on: dict[str, TrainedOn] = field(default_factory=dict)
     scales: list[Scale] | None = None
     calibrations: list[Calibration] | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    # Members are averaged as log-odds, which then add up from their trees.
+    by_log_odds: bool = False
     members_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StringType
@@ -15,7 +15,7 @@ from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
 from procrisk.reading.layout import find_header
 from procrisk.reading.records import ACCEPTED, ERROR, LACKS, NOTE, REJECTED, RecordReader
-from procrisk.reading.sources import Sources, contents, file_of, shown
+from procrisk.reading.sources import Sources, file_of, map_files
 
 _ERRORS_SHOWN = 5
 _ROWS_ALWAYS_FORGIVEN = 2
@@ -34,7 +34,7 @@ def read_records(job: Job, sources: Sources, reader: RecordReader, may_be_empty:
     """Read every file and table. Raises, before anything is written, if one of them cannot be used."""
     parts = [_from_table(name, table, reader) for name, table in sources.tables.items()]
     if sources.files:
-        parts.append(_from_files(job.spark, sources.files, reader))
+        parts.append(map_files(job.spark, sources.files, reader.read_file, reader.schema))
     rows = job.keep(reduce(DataFrame.unionByName, parts))
     tally = rows.groupBy("outcome", "source_file", "reason").count().collect()
     names = [*sources.files, *sources.tables]
@@ -79,15 +79,6 @@ def too_many_rejected(source: str, reasons: Counter[str], usable: int, most: flo
             f"commonest reason: {reason}. Mend the file, or raise the setting max_rejected_share."
         )
     return None
-
-
-def _from_files(spark: SparkSession, files: Sequence[str], reader: RecordReader) -> DataFrame:
-    def read(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            for path, content in zip(batch["path"], batch["content"], strict=True):
-                yield from reader.read_file(shown(path.as_py()), content.as_py())
-
-    return contents(spark, files).mapInArrow(read, from_arrow_schema(reader.schema))
 
 
 def _from_table(name: str, table: DataFrame, reader: RecordReader) -> DataFrame:

@@ -71,8 +71,13 @@ def _zip_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator
                 _refuse_too_much([member.file_size], f"{name}!/{member.filename}: ")
             elif member.file_size > MAX_FILE_BYTES:
                 raise ProcriskError(f"{name}!/{member.filename}: {TOO_LARGE}")
+        others = [pattern for layout in layouts for pattern in layout.other_members]
         for member in members:
-            yield from _file_parts(f"{name}!/{member.filename}", partial(archive.open, member), layouts)
+            source = f"{name}!/{member.filename}"
+            if any(map(PurePosixPath(member.filename).match, others)):
+                yield source, "it holds another kind of record."
+            else:
+                yield from _file_parts(source, partial(archive.open, member), layouts)
 
 
 def _file_parts(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[Layout]) -> Iterator[Part]:

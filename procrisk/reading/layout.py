@@ -29,6 +29,8 @@ class Layout(Strict):
     required: list[str | list[str]] = []
     values: dict[str, dict[str, list[str]]] = {}
     defaults: dict[str, str] = {}
+    # Files in the publisher's archives that hold something else.
+    other_members: list[str] = []
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     # The fields that the configuration names for every layout.

@@ -1,16 +1,19 @@
 """From the paths that a user gives to the files and Delta tables behind them."""
 
 import glob
+import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
+import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from procrisk.errors import ProcriskError
 from procrisk.lake.location import local_path
@@ -19,6 +22,7 @@ from procrisk.reading.formats import DATA_SUFFIXES, MAX_FILE_BYTES, TOO_LARGE, i
 from procrisk.spark.session import spark_message
 
 INSIDE = "!/"
+_DIGESTS = pa.schema([("name", pa.string()), ("digest", pa.string())])
 _GLOB_CHARACTERS = re.compile(r"[\\*?\[\]{}]")
 # Below a table's root come folders for partitions, or for Delta's own files.
 _INSIDE_TABLE = re.compile(r"(/([^/]*=[^/]*|_[^/]*))*/[^/]*$")
@@ -88,23 +92,42 @@ def find_sources(spark: SparkSession, paths: Sequence[str], lake: str) -> Source
     return sources
 
 
-def contents(spark: SparkSession, files: Sequence[str]) -> DataFrame:
-    """Spark fetches the bytes, so that any store that the cluster can reach works, with the cluster's credentials."""
+def map_files(
+    spark: SparkSession, files: Sequence[str], read: Callable[[str, bytes], Iterable[pa.RecordBatch]], schema: pa.Schema
+) -> DataFrame:
+    """Call `read` on each file's name and bytes, on the executors.
+
+    Spark fetches a URI, so that any store that the cluster can reach works, with the cluster's credentials. A task
+    opens a path itself, since the JVM would hold six copies of it.
+    """
+
+    def each_file(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for path, content in zip(batch["path"], batch["content"], strict=True):
+                name = shown(path.as_py())
+                yield from read(name, content.as_py() if content.is_valid else Path(name).read_bytes())
+
     found = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load([literal(f) for f in files])
-    if not all(name.startswith("/") for name in files):
+    if all(name.startswith("/") for name in files):
+        found = found.withColumn("content", F.lit(None).cast("binary"))
+    else:
         for file in found.where(F.col("length") > MAX_FILE_BYTES).select("path").take(1):
             raise ProcriskError(f"{shown(file.path)}: {TOO_LARGE}")
-    return found.select("path", "content")
+    return found.select("path", "content").mapInArrow(each_file, from_arrow_schema(schema))
 
 
 def digests(spark: SparkSession, sources: Sources) -> dict[str, str]:
     """A checksum of what each source holds. Spark passes over a file of no bytes, which gets an empty one."""
+
+    def digest_of(name: str, content: bytes) -> list[pa.RecordBatch]:
+        return [pa.RecordBatch.from_arrays([[name], [hashlib.sha256(content).hexdigest()]], schema=_DIGESTS)]
+
     found = dict.fromkeys(sources.files, "")
     if sources.files:
-        for path, digest in contents(spark, sources.files).select("path", F.sha2("content", 256)).collect():
+        for name, digest in map_files(spark, sources.files, digest_of, _DIGESTS).collect():
             # The folders of a partitioned Parquet file, such as `year=2019`, are part of its rows.
-            partitions = [part for part in path.split("/")[:-1] if "=" in part and path.endswith(".parquet")]
-            found[shown(path)] = "/".join([*partitions, digest])
+            partitions = [part for part in name.split("/")[:-1] if "=" in part and name.endswith(".parquet")]
+            found[name] = "/".join([*partitions, digest])
     for name, table in sources.tables.items():
         [[total]] = table.agg(F.sum(F.xxhash64(F.to_json(F.struct("*"))).cast("decimal(38,0)"))).collect()
         found[name] = str(total)

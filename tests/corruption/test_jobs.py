@@ -13,14 +13,15 @@ import procrisk
 from procrisk import ProcriskError
 from procrisk.cli.main import main
 from procrisk.ensembles.storage import load_ensemble
-from procrisk.lake.tables import TABLES
+from procrisk.lake.tables import features, inputs, records, tables_in
+from procrisk.lake.tables import scores as score_tables
 from tests.support import FAST, assert_same_scores, table, versions
 
 
 @pytest.mark.both_sparks
 @pytest.mark.parametrize(
     "expected",
-    [each for each in TABLES if each.name not in ("corrections", "review_lists")],
+    [each for each in tables_in(inputs, features, score_tables, records) if each.name != "corrections"],
     ids=lambda expected: expected.name,
 )
 def test_delta_rs_reads_every_table_and_its_comments(finished_run, expected):

@@ -42,6 +42,12 @@ _AS_PUBLISHED = {
     "office": text("The awarding office"),
 }
 
+_RECORD = {
+    "earlier": "The {}'s awards on earlier days whose changes are dated",
+    "passed": "Those of the {}'s that had passed their planned value by then",
+    "growth": "The {}'s rate of passing, drawn towards everyone's; 1 is the same",
+}
+
 AWARD_TRANSACTIONS = Table(
     "award_transactions",
     "The transactions as read. What describes an award is kept on its modification 0 only.",
@@ -56,6 +62,7 @@ AWARD_TRANSACTIONS = Table(
         "end_date": _day("The end of performance, as this row gives it"),
         "has_history": Column("boolean", "The file has modifications, and not just one row per award"),
         "reports_value": Column("boolean", "The file has a column for the total value"),
+        "reports_changes": Column("boolean", "The file has a column for what each modification adds"),
         "is_vehicle": Column("boolean", "An agreement to order from, and not itself an award"),
         "currency": text("As published"),
         "published_year": Column("int", "The fiscal year, as published"),
@@ -94,10 +101,9 @@ AWARD_FEATURES = Table(
         "days_to_start": number("From the signing to the start of performance"),
         "vehicle_orders": number("Orders from the same agreement on earlier days"),
         **{
-            f"{party}_growth": number(
-                f"How often the {party}'s earlier awards had passed their planned value by then; 1 is as often as all"
-            )
+            f"{party}_{name}": number(comment.format(party))
             for party in ("vendor", "office", "vehicle")
+            for name, comment in _RECORD.items()
         },
     },
 )
@@ -155,7 +161,7 @@ _EXCLUSION = {
 
 EXCLUSIONS = Table(
     "exclusions",
-    "The latest list of excluded vendors that was given.",
+    "One row per entry on a list of excluded vendors.",
     {
         "name": text("As published. SAM.gov's individuals have none here, and match by id only"),
         "uei": _VENDOR_IDS["vendor_uei"],
@@ -168,7 +174,7 @@ EXCLUSIONS = Table(
 
 AWARD_EXCLUSIONS = Table(
     "award_exclusions",
-    "Awards whose vendor may be on the list of exclusions, with the strongest match for each timing.",
+    "Awards of any size, and vehicles, whose vendor may be excluded, with the strongest match for each timing.",
     {
         **_AWARD,
         **_VENDOR,

@@ -21,7 +21,7 @@ columns:
   currency: [currency]
   start_date: [start_date]
   end_date: [end_date]
-  potential_end_date: [potential_end_date]
+  potential_end_date: [potential_end_date, planned_end_date]
   vendor_name: [vendor_name, vendor, supplier]
   vendor_id: [vendor_id, supplier_id]
   vendor_uei: [vendor_uei]
@@ -62,7 +62,7 @@ values:
     non-competitive order: [NDO, Non-competitive delivery order]
   # Every other set-aside becomes "total", since most programmes name the owner's sex, ethnicity or service.
   set_aside:
-    none: [No set aside used, "No", N, "False", "0"]
+    none: [No set aside used, No set-aside, Unrestricted, Not applicable, "No", N, "False", "0"]
     partial: [SBP, Small business set aside partial]
   commercial_item:
     "yes": [A, Y, "True", Commercial item, Commercial products/services]
@@ -79,7 +79,7 @@ values:
     cost sharing: [T]
     cost plus fixed fee: [U]
     cost plus incentive fee: [V]
-    time and materials: [Y, T&M]
+    time and materials: [Y, T&M, Time & materials]
     labor hours: [Z, Labor hour]
     order dependent: ["1"]
     combination: ["2"]

@@ -2,6 +2,7 @@
 name: USAspending
 input: awards
 required: [[award_id, contract_number], modification, planned_value, action_date]
+other_members: ["*Subawards_*", "*Assistance_*"]
 columns:
   award_id: [contract_award_unique_key]
   contract_number: [award_id_piid]

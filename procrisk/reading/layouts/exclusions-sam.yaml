@@ -4,7 +4,7 @@ input: exclusions
 date_order: month_first
 columns:
   name: [Name]
-  uei: [Unique Entity ID, Unique Entity Identifier (SAM)]
+  uei: [Unique Entity ID, Unique Entity Identifier (SAM), UEI]
   duns: [DUNS, Unique Entity Identifier (DUNS)]
   classification: [Classification]
   kind: [Exclusion Type]
