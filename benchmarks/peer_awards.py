@@ -6,6 +6,7 @@ award, each with one of 300 background awards. It draws no plots, and leaves out
 
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,8 @@ _PERMUTATIONS, _BACKGROUND, _RESAMPLES, _AWARDS_AT_ONCE = 100, 300, 500, 100
 
 def read_awards(folder: Path) -> pd.DataFrame:
     types = {"modification_number": str, **dict.fromkeys(_CATEGORIES, str)}
-    files = sorted(folder.iterdir())
+    archives = map(zipfile.ZipFile, sorted(folder.iterdir()))
+    files = (archive.open(name) for archive in archives for name in archive.namelist())
     rows = pd.concat(
         pd.read_csv(f, usecols=_CATEGORIES + _DATES + _OTHERS, dtype=types, parse_dates=_DATES) for f in files
     )

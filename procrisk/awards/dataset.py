@@ -8,23 +8,25 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.awards.design import Design, choose_design, with_observed_until
-from procrisk.awards.features import with_own_features, with_past
-from procrisk.awards.history import AMBIGUOUS, awards_from, excess
+from procrisk.awards.features import past_of, with_own_features
+from procrisk.awards.history import AMBIGUOUS, awards_from, excess, terms_from
 from procrisk.awards.intake import with_precedence
 from procrisk.ensembles.fitting import known_somewhere
 from procrisk.ensembles.model import Ensemble
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
-from procrisk.lake.tables.awards import AWARD_REJECTED_ROWS, AWARD_TRANSACTIONS, EXCLUSIONS
+from procrisk.lake.tables.awards import AWARD_FEATURES, AWARD_REJECTED_ROWS, AWARD_TRANSACTIONS, EXCLUSIONS
 from procrisk.reading.changes import Source
 from procrisk.text import printable
 
 _FEW_RESTATED = 0.05
+_USED_UP = ("base_value", "start_date", "end_date", "potential_end_date", "published_year", "obligated")
 
 
 @dataclass(frozen=True)
 class Dataset:
     awards: DataFrame
+    features: DataFrame
     # Small ones and vehicles too.
     every_award: DataFrame
     design: Design
@@ -36,7 +38,7 @@ class Dataset:
         """An earlier model must mean by each feature what these awards do."""
         if (month := model.facts["fiscal_year_starts"]) != job.settings.cost_growth.fiscal_year_starts:
             raise ProcriskError(f"The registered model needs --set cost_growth.fiscal_year_starts={month}.")
-        if lacking := sorted({*model.inputs} - {*known_somewhere(self.awards, model.inputs)}):
+        if lacking := sorted({*model.inputs} - {*known_somewhere(self.features, model.inputs)}):
             job.notes.append(
                 f"The model uses features that no award has, and scores worse without: {', '.join(lacking)}."
             )
@@ -45,7 +47,9 @@ class Dataset:
 def open_dataset(job: Job, sources: list[Source]) -> Dataset:
     settings = job.settings.cost_growth
     transactions = job.lake.read(AWARD_TRANSACTIONS, "cost-growth")
-    every_id = job.keep(awards_from(with_precedence(transactions, sources), settings.min_planned_value))
+    rows = with_precedence(transactions, sources)
+    every_id = awards_from(rows, settings.min_planned_value).join(terms_from(rows), "award_id", "left")
+    every_id = job.keep(with_own_features(every_id, settings.fiscal_year_starts).drop(*_USED_UP))
     is_restated = F.col("reports_changes") & F.col("overrun") & (excess(F.col("dated_value")) == 0)
     totals = every_id.groupBy("left_out", "currency", "has_history").agg(
         F.count("*").alias("awards"),
@@ -60,9 +64,10 @@ def open_dataset(job: Job, sources: list[Source]) -> Dataset:
     _check(job, tally, kept, left_out)
 
     # What leaves an award out later has no say in another's features.
-    new = every_id.where("is_new_award")
-    awards = with_past(with_own_features(new, settings.fiscal_year_starts), job.keep).where(F.col("left_out").isNull())
-    awards = job.keep(with_observed_until(awards, transactions, settings))
+    past = past_of(every_id.where("is_new_award"), job.keep)
+    awards = every_id.where(F.col("left_out").isNull())
+    job.lake.replace(AWARD_FEATURES, awards.join(past, "award_id", "inner"))
+    awards = with_observed_until(awards, transactions, settings)
     ages = awards.groupBy(
         "fiscal_year", "award_date", F.datediff("observed_until", "award_date").alias("days_observed")
     ).agg(F.count("final_value").alias("awards"))
@@ -73,9 +78,15 @@ def open_dataset(job: Job, sources: list[Source]) -> Dataset:
         *_counted("Ids left out", left_out),
         *_counted("Rows rejected, in the table award_rejected_rows", _rejected(job)),
     ]
-    every_award = with_own_features(every_id.where(F.col("award_date").isNotNull()), settings.fiscal_year_starts)
+    every_award = every_id.where(F.col("award_date").isNotNull())
+    features = job.lake.read(AWARD_FEATURES, "cost-growth")
     return Dataset(
-        awards, every_award, choose_design(days[days["awards"] > 0], settings), kept["has_history"].all(), description
+        awards,
+        features,
+        every_award,
+        choose_design(days[days["awards"] > 0], settings),
+        kept["has_history"].all(),
+        description,
     )
 
 

@@ -1,14 +1,12 @@
 """Lists of excluded vendors, and the awards that they concern."""
 
-from functools import reduce
-
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from procrisk.awards.vendors import duns_numbers, matchable_name, ueis
-from procrisk.lake.tables.awards import EXCLUSIONS
+from procrisk.lake.tables.awards import AWARD_EXCLUSIONS, EXCLUSIONS
 from procrisk.reading.grid import map_distinct
 from procrisk.reading.layout import load_layouts
 from procrisk.reading.records import RecordReader, fields_of
@@ -52,13 +50,21 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
 
 def screened(awards: DataFrame, exclusions: DataFrame) -> DataFrame:
     """Each award's strongest match for each timing. A weaker key does not count where a stronger one differs."""
-    listed = F.broadcast(exclusions.withColumnRenamed("name", "excluded_name").drop("source_file"))
-    matches, agrees = [], F.lit(True)
-    for strength, (evidence, key) in enumerate(_KEYS.items()):
-        is_same = F.col(f"vendor_{key}") == F.col(key)
-        found = awards.join(listed, is_same, "inner").where(agrees)
-        matches.append(found.withColumns({"evidence": F.lit(evidence), "strength": F.lit(strength)}))
-        agrees &= F.coalesce(is_same, F.lit(True))
+
+    def keyed(rows: DataFrame, prefix: str) -> DataFrame:
+        keys = (
+            F.struct(
+                F.lit(strength).alias("strength"), F.lit(evidence).alias("evidence"), F.col(prefix + key).alias("key")
+            )
+            for strength, (evidence, key) in enumerate(_KEYS.items())
+        )
+        return rows.select("*", F.inline(F.array(*keys)))
+
+    listed = keyed(exclusions.withColumnRenamed("name", "excluded_name").drop("source_file"), "")
+    matches = keyed(awards, "vendor_").join(F.broadcast(listed), ["strength", "evidence", "key"], "inner")
+    for strength, key in enumerate(_KEYS.values()):
+        agrees = F.coalesce(F.col(f"vendor_{key}") == F.col(key), F.lit(True))
+        matches = matches.where(agrees | (F.col("strength") <= strength))
     day = F.col("award_date")
     timing = (
         F.when(F.col("ends_on") < day, ENDED_BEFORE)
@@ -69,5 +75,6 @@ def screened(awards: DataFrame, exclusions: DataFrame) -> DataFrame:
     order = Window.partitionBy("award_id", "timing").orderBy(
         "strength", "starts_on", "ends_on", "excluded_name", "kind", "agency"
     )
-    timed = reduce(DataFrame.unionByName, matches).withColumn("timing", timing)
-    return timed.withColumn("place", F.row_number().over(order)).where(F.col("place") == 1)
+    timed = matches.withColumn("timing", timing)
+    best = timed.withColumn("place", F.row_number().over(order)).where(F.col("place") == 1)
+    return best.select(*(name for name in (*AWARD_EXCLUSIONS.columns, "vendor", "strength") if name in best.columns))

@@ -13,7 +13,11 @@ _COMPETED = (
     *("full and open", "open after exclusion of sources", "competed under simplified procedures"),
     *("competitive order", "competed"),
 )
-_PARTIES = ("vendor", "office", "vehicle")
+_PARTIES = ("vehicle", "office", "vendor")
+_OF_THE_PAST = (
+    *("vendor_awards", "vendor_value", "vehicle_orders"),
+    *(f"{party}_{name}" for party in _PARTIES for name in ("growth", "earlier", "passed")),
+)
 
 
 def fiscal_year_of(day: Column, first_month: int) -> Column:
@@ -47,8 +51,13 @@ def with_own_features(awards: DataFrame, first_month: int) -> DataFrame:
     return awards.withColumns({**numbers, "fiscal_year": F.coalesce("published_year", year)})
 
 
-def with_past(awards: DataFrame, keep: Callable[[DataFrame], DataFrame]) -> DataFrame:
-    """Add each party's record from the days before the award. One of the same day is not yet known."""
+def past_of(awards: DataFrame, keep: Callable[[DataFrame], DataFrame]) -> DataFrame:
+    """For each `award_id`, its parties' records from the days before. An award of the same day is not yet known."""
+    # Short rows make the joins quick.
+    keys = (F.when(F.col(party).isNotNull(), F.xxhash64(party)).alias(party) for party in _PARTIES)
+    awards = awards.select(
+        "award_id", "award_date", "fiscal_year", "planned_value", "has_history", "passed_plan_on", *keys
+    )
     past = keep(_record_by_day(awards))
     everyone = past.where(F.col("party") == "all").select(
         "award_date", F.coalesce(F.try_divide("passed", "dated"), F.lit(0.0)).alias("usual_rate")
@@ -65,12 +74,12 @@ def with_past(awards: DataFrame, keep: Callable[[DataFrame], DataFrame]) -> Data
         awards = (
             awards.join(own, [party, "award_date"], "left").withColumns(features).drop("earlier", "dated", "passed")
         )
-    return _with_vendors_year(awards)
+    return _with_vendors_year(awards).select("award_id", *_OF_THE_PAST)
 
 
 def _record_by_day(awards: DataFrame) -> DataFrame:
     """For each party and day with an award: its `earlier` awards, those with `dated` changes, and those `passed`."""
-    keys = {"all": F.lit(""), **{party: F.col(party) for party in _PARTIES}}
+    keys = {"all": F.lit(0).cast("long"), **{party: F.col(party) for party in _PARTIES}}
     parties = F.array(*(F.struct(F.lit(party).alias("party"), key.alias("key")) for party, key in keys.items()))
     # A modification may be dated before its award.
     passed_on = F.when(F.col("passed_plan_on").isNotNull(), F.greatest("passed_plan_on", "award_date"))
@@ -95,7 +104,9 @@ def _record_by_day(awards: DataFrame) -> DataFrame:
 
 def _with_vendors_year(awards: DataFrame) -> DataFrame:
     # Awards with no vendor must not all land in one task.
-    year = Window.partitionBy(F.coalesce("vendor", "award_id"), "fiscal_year").orderBy(F.unix_date("award_date"))
+    year = Window.partitionBy(F.coalesce("vendor", F.xxhash64("award_id")), "fiscal_year").orderBy(
+        F.unix_date("award_date")
+    )
     before = year.rangeBetween(Window.unboundedPreceding, -1)
     sums = {"vendor_awards": F.count("*").over(before), "vendor_value": F.sum(F.rint("planned_value")).over(before)}
     is_known = F.col("vendor").isNotNull()

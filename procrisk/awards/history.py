@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from procrisk.awards.transaction_rows import BASE
-from procrisk.lake.tables.awards import AWARD_TRANSACTIONS
+from procrisk.lake.tables.awards import AWARD_TRANSACTIONS, AWARD_WATCHLIST
 from procrisk.spark.expressions import total
 
 OVERRUN_RATIO = 1.25
@@ -12,21 +12,34 @@ AMBIGUOUS = "its id is on several rows that differ"
 # Rounding must not count as growth.
 _OVER_PLAN = 1.001
 _NEAR_CEILING, _EARLY = 0.9, 0.45
-_CHANGING = ("award_id", "modification", "action_date", "current_value", "value_change", "ceiling_change")
-_NARROW = (*_CHANGING, "transaction_number", "planned_value", "obligated", "has_history", "source_file")
-_TERMS = [name for name in AWARD_TRANSACTIONS.columns if name not in _NARROW]
+_CHANGING = ("award_id", "modification", "action_date", "current_value", "ceiling_change", "transaction_number")
+_SUMMED = ("planned_value", "obligated")
+_FLAGS = ("has_history", "reports_value", "reports_changes", "is_vehicle")
+_TERMS = [
+    name
+    for name in AWARD_TRANSACTIONS.columns
+    if name not in (*_CHANGING, *_SUMMED, *_FLAGS, "value_change", "source_file")
+]
+
+
+def terms_from(transactions: DataFrame) -> DataFrame:
+    """What describes each award, from the first row of its modification 0."""
+    rows = transactions.where(F.col("modification") == BASE)
+    order = Window.partitionBy("award_id").orderBy(
+        F.desc("precedence"), "action_date", "transaction_number", F.xxhash64(*_TERMS)
+    )
+    return rows.withColumn("place", F.row_number().over(order)).where(F.col("place") == 1).select("award_id", *_TERMS)
 
 
 def awards_from(transactions: DataFrame, min_planned_value: float) -> DataFrame:
-    """Every id in the transactions, with the reason in `left_out` if it is no new award to score."""
+    """The amounts of every id in the transactions, with the reason in `left_out` if it is no new award to score."""
     is_unmodified = F.col("modification") == BASE
-    # Only an award's own rows stay wide, which spares the sorts most of their bytes.
     narrow = transactions.select(
-        *(*_NARROW, "end_date", "precedence"),
+        *(*_CHANGING, *_SUMMED, *_FLAGS, "end_date", "precedence"),
+        F.hash("source_file").alias("source_file"),
         F.when(is_unmodified, F.coalesce("base_value", "planned_value"))
         .otherwise(F.col("value_change"))
         .alias("added"),
-        F.when(is_unmodified, F.struct(*_TERMS)).alias("terms"),
     )
     timed = _with_running_values(_dated_and_counted_once(narrow.repartition("award_id")))
     is_base = F.col("is_base")
@@ -42,9 +55,8 @@ def awards_from(transactions: DataFrame, min_planned_value: float) -> DataFrame:
     }
     awards = timed.groupBy("award_id").agg(
         *(value.alias(name) for name, value in sums.items()),
-        F.first(F.when(F.col("place") == 1, F.col("terms")), ignorenulls=True).alias("terms"),
+        *(F.max(F.when(is_base, F.col(name))).alias(name) for name in _FLAGS),
         F.min(F.when(is_base, F.col("action_date"))).alias("award_date"),
-        F.max("has_history").alias("has_history"),
         _latest("end_date").alias("latest_end_date"),
         F.count_if(~is_unmodified).alias("modifications"),
         F.max(F.col("is_ambiguous") & is_unmodified).alias("is_ambiguous"),
@@ -52,7 +64,7 @@ def awards_from(transactions: DataFrame, min_planned_value: float) -> DataFrame:
         F.sort_array(F.collect_list(F.when(is_change, F.struct("place", "known_on", "value")))).alias("changes"),
     )
     from_changes = F.when(F.col("reports_changes") & ~F.col("reports_value"), F.col("dated_value"))
-    awards = awards.select("*", "terms.*").withColumn("final_value", F.coalesce("reported_value", from_changes))
+    awards = awards.withColumn("final_value", F.coalesce("reported_value", from_changes))
     at_award = (
         F.when(F.col("award_date").isNull(), "modifications of an award that is not in the files")
         .when(F.col("is_vehicle"), "a vehicle to order from")
@@ -65,7 +77,7 @@ def awards_from(transactions: DataFrame, min_planned_value: float) -> DataFrame:
         F.col("final_value").isNull() & F.col("reports_changes"), "no final value"
     )
     above_plan = F.filter("changes", lambda change: change["value"] > _OVER_PLAN * F.col("planned_value"))
-    return awards.drop("terms").withColumns(
+    return awards.withColumns(
         {
             "left_out": F.coalesce(at_award, later),
             "is_new_award": at_award.isNull(),
@@ -103,7 +115,8 @@ def watchlist(awards: DataFrame) -> DataFrame:
     )
     end = F.col("latest_end_date")
     columns = {"status": status, "end_date": end, "is_running": end > F.col("observed_until")}
-    return awards.withColumns(columns).where(F.col("status").isNotNull())
+    listed = awards.withColumns(columns).where(F.col("status").isNotNull())
+    return listed.select(*(name for name in AWARD_WATCHLIST.columns if name in listed.columns))
 
 
 def _in_number_order() -> list[Column]:
@@ -124,7 +137,7 @@ def _dated_and_counted_once(rows: DataFrame) -> DataFrame:
         "series", F.when(is_unmodified, BASE).otherwise(F.regexp_extract("modification", r"^\D+9?", 0))
     )
     series = Window.partitionBy("award_id", "series")
-    order = series.orderBy(*_in_number_order(), F.desc("precedence"), F.desc("source_file"), content, F.hash("terms"))
+    order = series.orderBy(*_in_number_order(), F.desc("precedence"), F.desc("source_file"), content)
     before = F.lag(F.struct(key.alias("key"), "source_file", "action_date", content.alias("content"))).over(order)
     is_repeat = F.coalesce(before["key"] == key, F.lit(False))
     is_rival = F.when(before["source_file"] == F.col("source_file"), before["content"] != content).otherwise(
@@ -153,8 +166,10 @@ def _with_running_values(rows: DataFrame) -> DataFrame:
 
 
 def _latest(name: str) -> Column:
-    """By the published date."""
-    return F.max_by(name, F.when(F.col(name).isNotNull(), F.struct(~F.col("is_base"), "action_date", "place")))
+    """By the published date. One number compares far faster than a struct."""
+    day = F.when(F.col("is_base"), 0).otherwise(F.unix_date("action_date") + 2**20)
+    order = day.cast("long") * 2**32 + F.col("place")
+    return F.max_by(name, F.when(F.col(name).isNotNull(), order))
 
 
 def _last(items: str | Column) -> Column:

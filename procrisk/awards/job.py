@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from procrisk.awards import findings, lists
 from procrisk.awards.dataset import Dataset, open_dataset
-from procrisk.awards.design import NEW, TEST, TRAIN, Design, with_outcome
+from procrisk.awards.design import AMOUNT, NEW, TEST, TRAIN, Design, with_outcome
 from procrisk.awards.exclusions import exclusion_reader, screened
 from procrisk.awards.history import watchlist
 from procrisk.awards.intake import take_in
@@ -82,14 +82,13 @@ class _Run:
         self.name = job.settings.mlflow.cost_growth_model
         self.champion = registry.load(self.name, CHAMPION)
         self.report = Report("Cost-growth risk at award time", data.description)
-        self.matches: DataFrame | None = None
+        self.listed: dict[str, DataFrame] = {}
 
     def train(self) -> Trial | None:
         design = self.data.design
         with stage("Training and evaluating"):
             try:
-                awards = with_outcome(self.data.awards, design.follow_up_days)
-                trial = try_model(awards, design, self.champion[0] if self.champion else None, self.job.settings)
+                trial = try_model(self.data, self.champion[0] if self.champion else None, self.job.settings)
             except TooFewAwardsError as error:
                 self.job.notes.append(
                     f"No model was trained: with {design.follow_up_days:,} days of follow-up, {error}."
@@ -114,7 +113,8 @@ class _Run:
         with stage("Scoring"), ThreadPoolExecutor(1) as pool:
             sections = pool.submit(lambda: list(findings.trial_sections(trial)) if trial else [])
             awards, design = self._with_splits(earlier[0] if earlier else None)
-            awards = job.keep(with_scores(awards, model))
+            shown = [name for name in (*tables.AWARD_SCORES.columns, "vendor", AMOUNT) if name in awards.columns]
+            awards = job.keep(with_scores(awards.select(*shown), self.data.features, model))
             sample = findings.sample_summary(awards, design, self.data.has_history)
             self.report.sections += [sample, *sections.result(), *self._lists(awards)]
         report_at, new = self._register(trial) if trial else (None, None)
@@ -146,11 +146,16 @@ class _Run:
         return awards.join(used.select("award_id", "split"), "award_id", "left").fillna({"split": NEW}), design
 
     def _lists(self, awards: DataFrame) -> list[Section]:
-        sections = [lists.riskiest(awards), lists.watched(watchlist(awards))]
+        def scored(rows: DataFrame) -> DataFrame:
+            return self.job.keep(
+                rows.join(awards.select("award_id", "risk_score", "risk_percentile"), "award_id", "left")
+            )
+
+        watched = self.listed[tables.AWARD_WATCHLIST.name] = scored(watchlist(self.data.awards))
+        sections = [lists.riskiest(awards), lists.watched(watched)]
         if (exclusions := self.job.lake.find(tables.EXCLUSIONS.name)) is not None:
-            scores = awards.select("award_id", "risk_score", "risk_percentile")
-            self.matches = self.job.keep(screened(self.data.every_award, exclusions).join(scores, "award_id", "left"))
-            sections.append(lists.excluded(self.matches))
+            matches = self.listed[tables.AWARD_EXCLUSIONS.name] = scored(screened(self.data.every_award, exclusions))
+            sections.append(lists.excluded(matches))
         return [section for section in sections if section]
 
     def _register(self, trial: Trial) -> tuple[str, Registered]:
@@ -163,13 +168,15 @@ class _Run:
         job = self.job
         job.model_uri = scorer and scorer.uri
         origin = {"model_version": F.lit(scorer and scorer.version), "run_id": F.lit(job.run_id)}
-        written = [
-            (tables.AWARD_SCORES, with_reasons(awards, model).withColumns(origin)),
-            (tables.AWARD_FEATURES, awards),
-            (tables.AWARD_WATCHLIST, watchlist(awards)),
-            (tables.AWARD_EXCLUSIONS, self.matches),
-        ]
+        written = {
+            tables.AWARD_SCORES.name: with_reasons(awards, self.data.features, model).withColumns(origin),
+            **self.listed,
+        }
         together(
-            *(partial(job.lake.replace, table, rows) for table, rows in written if rows is not None),
+            *(
+                partial(job.lake.replace, table, written[table.name])
+                for table in tables_in(tables)
+                if table.name in written
+            ),
             partial(append_records, job, METRICS, trial.figures if trial else []),
         )

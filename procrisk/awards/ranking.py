@@ -14,6 +14,7 @@ from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.scoring import joined, scored
 from procrisk.ensembles.shipping import parcel_of
 from procrisk.lake.tables.awards import AWARD_SCORES
+from procrisk.spark.plans import broadcast_if_few
 
 # Of each fiscal year, whichever is more.
 _EXPLAINED_SHARE, _ALWAYS_EXPLAINED = 0.1, 20_000
@@ -23,25 +24,24 @@ _REASONS = pa.schema(
 )
 
 
-def with_scores(awards: DataFrame, model: Ensemble | None) -> DataFrame:
+def with_scores(awards: DataFrame, features: DataFrame, model: Ensemble | None) -> DataFrame:
     if model is None:
         return _with_nulls(awards, _SCORES)
     year = Window.partitionBy("fiscal_year").orderBy("risk_score")
     in_year = F.count("*").over(year.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing))
-    scores = scored(awards, model, ["award_id", "fiscal_year"]).select(
-        "award_id", "risk_score", "probability", F.cume_dist().over(year).alias("standing"), in_year.alias("in_year")
+    standing = F.cume_dist().over(year)
+    scores = scored(features, model, ["award_id", "fiscal_year"]).select(
+        *("award_id", "risk_score", "probability"),
+        (100 * standing).alias("risk_percentile"),
+        ((1 - standing) * in_year < F.greatest(_EXPLAINED_SHARE * in_year, F.lit(_ALWAYS_EXPLAINED))).alias(
+            "is_explained"
+        ),
     )
-    ahead = (1 - F.col("standing")) * F.col("in_year")
-    return awards.join(scores, "award_id", "inner").withColumns(
-        {
-            "risk_percentile": 100 * F.col("standing"),
-            "expected_overrun": expected_overrun(model, F.col("probability"), F.col("planned_value")),
-            "is_explained": ahead < F.greatest(_EXPLAINED_SHARE * F.col("in_year"), F.lit(_ALWAYS_EXPLAINED)),
-        }
-    )
+    expected = expected_overrun(model, F.col("probability"), F.col("planned_value"))
+    return awards.join(scores, "award_id", "inner").withColumn("expected_overrun", expected)
 
 
-def with_reasons(awards: DataFrame, model: Ensemble | None) -> DataFrame:
+def with_reasons(awards: DataFrame, features: DataFrame, model: Ensemble | None) -> DataFrame:
     if model is None:
         return _with_nulls(awards, _REASONS.names[1:])
     parcel = parcel_of(model, awards.sparkSession)
@@ -52,7 +52,8 @@ def with_reasons(awards: DataFrame, model: Ensemble | None) -> DataFrame:
             maps = pa.array([list(each.items()) for each in parts], _REASONS.field("contributions").type)
             yield pa.RecordBatch.from_arrays([batch["award_id"], pa.array(reasons), maps], schema=_REASONS)
 
-    chosen = awards.where("is_explained").select("award_id", *COLUMNS)
+    ids = awards.where("is_explained").select("award_id")
+    chosen = features.select("award_id", *COLUMNS).join(broadcast_if_few(ids, ids.count()), "award_id", "semi")
     return awards.join(chosen.mapInArrow(explain, from_arrow_schema(_REASONS)), "award_id", "left")
 
 

@@ -4,19 +4,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import pandas as pd
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.awards.baselines import BASELINES, CHECKLIST, baseline_scores
-from procrisk.awards.design import AMOUNT, OUTCOME, TEST, TRAIN, Design
-from procrisk.awards.signals import COLUMNS
+from procrisk.awards.dataset import Dataset
+from procrisk.awards.design import AMOUNT, OUTCOME, TEST, TRAIN, with_outcome
 from procrisk.awards.training import expected_overrun, train, usable_features
 from procrisk.ensembles.model import Ensemble
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import CHANCE, Figure, measure_cases
 from procrisk.evaluation.measures import at_budget
 from procrisk.evaluation.validation import CHAMPION_BASELINE, objections_to
-from procrisk.lake.tables.awards import AWARD_FEATURES
 from procrisk.settings import Settings
 from procrisk.spark.expressions import draw
 from procrisk.spark.plans import together
@@ -48,8 +46,9 @@ class Trial:
         return objections_to((each for each in self.figures if each.model == MODEL), {CHECKLIST: BASELINES[CHECKLIST]})
 
 
-def try_model(awards: DataFrame, design: Design, champion: Ensemble | None, settings: Settings) -> Trial:
-    training, test = _samples(awards.withColumn("split", design.split), settings.seed)
+def try_model(data: Dataset, champion: Ensemble | None, settings: Settings) -> Trial:
+    design = data.design
+    training, test = _samples(data, settings.seed)
     for split, rows in ((TRAIN, training), (TEST, test)):
         overruns = int(rows[OUTCOME].sum())
         if min(overruns, len(rows) - overruns) < _FEWEST[split] or len(training) < _FEWEST_TO_TRAIN_ON:
@@ -75,18 +74,19 @@ def try_model(awards: DataFrame, design: Design, champion: Ensemble | None, sett
     return Trial(replace(model, facts=model.facts | definitions), training, test, _figures(test, settings.seed))
 
 
-def _samples(awards: DataFrame, seed: int) -> list[pd.DataFrame]:
-    """Each in a random order."""
+def _samples(data: Dataset, seed: int) -> list[pd.DataFrame]:
+    """The awards to train on and to test on, each in a random order."""
+    awards = with_outcome(data.awards, data.design.follow_up_days).withColumn("split", data.design.split)
     counts = dict(map(tuple, awards.groupBy("split").count().collect()))
-    features = [F.col(name).cast(AWARD_FEATURES.columns[name].type) for name in COLUMNS]
-    drawn = awards.select(
-        *("award_id", "award_date", "split", "planned_value", OUTCOME, AMOUNT),
-        *features,
-        draw("award_id", seed, "sample").alias("draw"),
+    share = F.coalesce(
+        *(F.when(F.col("split") == split, MOST_AWARDS / counts.get(split, 1)) for split in (TRAIN, TEST))
     )
-    shares = {split: MOST_AWARDS / counts.get(split, 1) for split in (TRAIN, TEST)}
-    samples = (drawn.where((F.col("split") == split) & (F.col("draw") < share)) for split, share in shares.items())
-    return [pd.DataFrame(rows.toPandas()).sort_values("draw", ignore_index=True) for rows in samples]
+    drawn = awards.select(
+        "award_id", "split", "planned_value", OUTCOME, AMOUNT, draw("award_id", seed, "sample").alias("draw")
+    )
+    sample = data.features.join(F.broadcast(drawn.where(F.col("draw") < share)), "award_id", "inner")
+    rows = pd.DataFrame(sample.toPandas()).sort_values("draw")
+    return [rows[rows["split"] == split].reset_index(drop=True) for split in (TRAIN, TEST)]
 
 
 def _figures(test: pd.DataFrame, seed: int) -> list[Figure]:

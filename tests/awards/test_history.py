@@ -6,8 +6,8 @@ from pyspark.sql import functions as F
 
 from procrisk.awards.design import OUTCOME, with_observed_until, with_outcome
 from procrisk.awards.exclusions import screened
-from procrisk.awards.features import with_own_features, with_past
-from procrisk.awards.history import AMBIGUOUS, awards_from, watchlist
+from procrisk.awards.features import past_of, with_own_features
+from procrisk.awards.history import AMBIGUOUS, awards_from, terms_from, watchlist
 from procrisk.awards.signals import SIGNALS
 from procrisk.lake.tables.awards import AWARD_TRANSACTIONS, EXCLUSIONS
 from procrisk.settings import CostGrowthSettings
@@ -68,8 +68,9 @@ def transactions_of(spark, rows):
 
 def built(spark, rows):
     transactions = transactions_of(spark, rows)
-    every_id = awards_from(transactions, 10_000).localCheckpoint()
-    awards = with_past(with_own_features(every_id.where("left_out IS NULL"), 10), lambda rows: rows.localCheckpoint())
+    every_id = awards_from(transactions, 10_000).join(terms_from(transactions), "award_id", "left").localCheckpoint()
+    awards = with_own_features(every_id.where("left_out IS NULL"), 10)
+    awards = awards.join(past_of(awards, lambda rows: rows.localCheckpoint()), "award_id")
     return every_id, with_observed_until(awards, transactions, CostGrowthSettings()).localCheckpoint()
 
 
