@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from procrisk.lake.query import sql
     from procrisk.lookup import explain
     from procrisk.settings import Settings, load_settings
+    from procrisk.units.job import unit_risk
+    from procrisk.units.simulation import simulate_units
     from procrisk.upkeep import maintain
 
 __all__ = [
@@ -35,9 +37,11 @@ __all__ = [
     "score",
     "simulate",
     "simulate_awards",
+    "simulate_units",
     "sql",
     "study",
     "train",
+    "unit_risk",
     "update",
 ]
 
@@ -48,6 +52,8 @@ _HOMES = {
     ),
     **dict.fromkeys(("Settings", "load_settings"), "procrisk.settings"),
     "simulate": "procrisk.corruption.simulation.files",
+    "unit_risk": "procrisk.units.job",
+    "simulate_units": "procrisk.units.simulation",
     "explain": "procrisk.lookup",
     "cost_growth": "procrisk.awards.job",
     "simulate_awards": "procrisk.awards.simulation",

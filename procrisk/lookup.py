@@ -8,19 +8,23 @@ from procrisk.errors import ProcriskError
 from procrisk.explanation.reasons import Reasons
 from procrisk.reports.files import check_new_file
 from procrisk.settings import PathLike, Settings
+from procrisk.units.explain import explain_unit
 
 
 def explain(
     id: str, lake: PathLike | None = None, out: PathLike | None = None, *, settings: Settings | None = None
 ) -> Reasons:
-    """Explain the score of a supplier, contract, buyer or award. `out` is a new PNG file, for its waterfall."""
+    """Explain the score of a supplier, contract, buyer, award or unit. `out` is a new PNG file, for its waterfall."""
     settings = (settings or Settings()).overridden(lake=lake)
     if file := Path(out).expanduser() if out else None:
         check_new_file(file, [".png"])
-    if not (found := explain_party_or_contract(id, settings) or explain_award(id, settings)):
+    if not (
+        found := explain_party_or_contract(id, settings) or explain_award(id, settings) or explain_unit(id, settings)
+    ):
         raise ProcriskError(
-            f'No supplier, contract, buyer or award with a score has the id "{id}". To find one by name: procrisk sql '
-            "--lake DIR \"SELECT supplier_id, supplier_name FROM supplier_scores WHERE supplier_name ILIKE '%name%'\""
+            f'No supplier, contract, buyer, award or unit has the id "{id}" and a score. To find one by name: '
+            "procrisk sql --lake DIR "
+            "\"SELECT supplier_id, supplier_name FROM supplier_scores WHERE supplier_name ILIKE '%name%'\""
         )
     if file:
         file.write_bytes(found.waterfall())

@@ -35,6 +35,11 @@ def _names(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value or []
 
 
+def _phrases(value: object) -> object:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value or []
+
+
+Phrases = Annotated[list[str], BeforeValidator(_phrases)]
 PathList = Annotated[list[str], BeforeValidator(path_list)]
 Location = Annotated[str | None, BeforeValidator(_optional_text)]
 
@@ -51,6 +56,7 @@ class MlflowSettings(Strict):
     experiment: str = "procrisk"
     registered_model: str = "procrisk_corruption"
     cost_growth_model: str = "procrisk_cost_growth"
+    unit_risk_model: str = "procrisk_unit_risk"
 
 
 class CostGrowthSettings(Strict):
@@ -62,6 +68,29 @@ class CostGrowthSettings(Strict):
     fiscal_year_starts: int = Field(10, ge=1, le=12)
 
 
+class RelatedTable(Strict):
+    path: PathList = Field(min_length=1)
+    id: str | None = None
+    # A name for each pair of columns with a start and an end.
+    durations: dict[str, tuple[str, str]] = {}
+
+
+class UnitRiskSettings(Strict):
+    id: str | None = None
+    agency: str | None = None
+    label: str | None = None
+    positive: str | None = None
+    label_list: PathList = []
+    list_id: str | None = None
+    grounds_column: str | None = None
+    grounds: Phrases = []
+    related: dict[Annotated[str, Field(min_length=1)], RelatedTable] = {}
+    ignore: Phrases = []
+    keep: Phrases = []
+    categories: Phrases = []
+    giveaway_auc: float = Field(0.85, gt=0.5)
+
+
 class Settings(Strict):
     """The settings of a job. docs/settings.md describes each."""
 
@@ -70,6 +99,7 @@ class Settings(Strict):
     corrections: PathList = []
     awards: PathList = []
     exclusions: PathList = []
+    units: PathList = []
     replaces: PathList = []
     remove: PathList = []
     lake: Location = None
@@ -106,6 +136,7 @@ class Settings(Strict):
     keep_days: int = Field(7, ge=7)
 
     cost_growth: CostGrowthSettings = CostGrowthSettings()
+    unit_risk: UnitRiskSettings = UnitRiskSettings()
     mlflow: MlflowSettings = MlflowSettings()
     spark: dict[str, str | bool] = {}
 
@@ -118,7 +149,9 @@ class Settings(Strict):
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.contracts, *self.sanctions, *self.corrections, *self.awards, *self.exclusions]
+        related = [path for table in self.unit_risk.related.values() for path in table.path]
+        of_units = [*self.units, *self.unit_risk.label_list, *related]
+        return [*self.contracts, *self.sanctions, *self.corrections, *self.awards, *self.exclusions, *of_units]
 
     def recordable(self) -> dict[str, Any]:
         """The settings to keep with a run. Spark's options stay out, since they can hold credentials."""

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from procrisk.ensembles.registry import LoggedRun, Registry
+from procrisk.ensembles.model import Ensemble
+from procrisk.ensembles.registry import CHALLENGER, CHAMPION, LoggedRun, Registered, Registry
 from procrisk.evaluation.figures import Figure
 from procrisk.lake.job import Job
 from procrisk.lake.tables.schema import Table
@@ -24,6 +25,21 @@ def log_run(
     """Subsets stay in the table `metrics`: their names come from users' files, and MLflow restricts its own."""
     metrics = {f"{f.split}/{f.level}/{f.model}/{f.metric}": f.value for f in figures if "/" not in f.split}
     return registry.log_run(job.run_id, job.recorded_settings() | parameters, metrics, files)
+
+
+def give_aliases(registry: Registry, new: Registered, has_passed: bool) -> None:
+    """A job's last step, since MLflow is not undone with the tables."""
+    for alias in (CHALLENGER, CHAMPION) if has_passed else (CHALLENGER,):
+        registry.set_alias(new, alias)
+
+
+def model_in_use(job: Job, registry: Registry, name: str, alias: str = CHAMPION) -> tuple[Ensemble, Registered] | None:
+    """The model with that alias or else, with a note, the newest."""
+    if not (found := registry.load(name, alias)) and (found := registry.load(name, CHALLENGER)):
+        job.notes.append(
+            f"No model has passed validation, so these scores are of version {found[1].version}, which failed."
+        )
+    return found
 
 
 @dataclass(frozen=True)

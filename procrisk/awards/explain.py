@@ -5,9 +5,9 @@ import math
 import pandas as pd
 from scipy.special import expit
 
-from procrisk.awards.reasons import SCALE, explain_awards
+from procrisk.awards.reasons import explain_awards
 from procrisk.errors import ProcriskError
-from procrisk.explanation.reasons import Reasons, model_of_run
+from procrisk.explanation.reasons import LOG_ODDS, Reasons, model_of_run
 from procrisk.lake.query import first_row
 from procrisk.settings import Settings
 
@@ -18,10 +18,10 @@ def explain_award(id: str, settings: Settings) -> Reasons | None:
         return None
     subject = f"Award {id}, at percentile {row['risk_percentile']:.1f} of fiscal {row['fiscal_year']}"
     if row["reasons"]:
-        return Reasons(subject, row["risk_score"], row["reasons"], dict(row["contributions"]), SCALE)
+        return Reasons(subject, row["risk_score"], row["reasons"], dict(row["contributions"]), LOG_ODDS)
     if model := model_of_run(row["run_id"], settings):
         features = first_row("SELECT * FROM award_features WHERE award_id = ?", id, settings)
         [(reasons, parts)] = explain_awards(model, pd.DataFrame([features]))
         if math.isclose(expit(sum(parts.values())), row["risk_score"], abs_tol=1e-6):
-            return Reasons(subject, row["risk_score"], reasons, parts, SCALE)
+            return Reasons(subject, row["risk_score"], reasons, parts, LOG_ODDS)
     raise ProcriskError("The model behind this score has changed since. Run `procrisk cost-growth`.")

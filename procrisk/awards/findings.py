@@ -15,6 +15,7 @@ from procrisk.awards.signals import SIGNALS
 from procrisk.awards.trial import BY_DOLLARS, BY_SIZE, COMPARED, FLAGGED_SHARE, MODEL, MOST_AWARDS, Trial
 from procrisk.evaluation.figures import CHANCE, Figure, gain
 from procrisk.evaluation.measures import at_budget
+from procrisk.explanation.reasons import LOG_ODDS
 from procrisk.reports import plots
 from procrisk.reports.page import Section
 
@@ -159,5 +160,5 @@ def _signals(trial: Trial) -> Iterator[Section]:
     place = int(ranked[OUTCOME].to_numpy(bool).argmax())
     [(words, parts)] = reasons.explain_awards(trial.model, ranked[place : place + 1])
     text = f"{ranked['award_id'][place]} ranks {place + 1:,} of {len(ranked):,}. {words}"
-    plot = plots.waterfall(parts, "", reasons.SCALE)
+    plot = plots.waterfall(parts, "", LOG_ODDS)
     yield Section("waterfall", "The highest-ranked test award that did overrun", text, plot=plot)

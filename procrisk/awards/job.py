@@ -17,7 +17,7 @@ from procrisk.awards.signals import SIGNALS
 from procrisk.awards.transaction_rows import transaction_reader
 from procrisk.awards.trial import TooFewAwardsError, Trial, try_model
 from procrisk.ensembles.model import Ensemble
-from procrisk.ensembles.registry import CHALLENGER, CHAMPION, Registered, Registry, tracking_uri
+from procrisk.ensembles.registry import CHAMPION, Registered, Registry, tracking_uri
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job, running, stage
 from procrisk.lake.location import Location
@@ -30,7 +30,7 @@ from procrisk.reports.page import Report, Section
 from procrisk.reports.wording import SIMULATED
 from procrisk.settings import PathLike, Paths, Settings
 from procrisk.spark.plans import together
-from procrisk.tracking import Outcome, append_records, log_run, outcome_of
+from procrisk.tracking import Outcome, append_records, give_aliases, log_run, model_in_use, outcome_of
 
 _NEXT = (
     "SELECT award_id, risk_score, reasons FROM award_scores WHERE split <> 'train' ORDER BY risk_score DESC LIMIT 20"
@@ -120,16 +120,12 @@ class _Run:
         report_at, new = self._register(trial) if trial else (None, None)
         with stage("Explaining and writing"):
             self._write(awards, model, earlier[1] if earlier else new, trial)
-        # Last, since MLflow is not undone with the tables.
         if trial and new:
-            for alias in (CHALLENGER, *[CHAMPION] * (not trial.objections)):
-                self.registry.set_alias(new, alias)
+            give_aliases(self.registry, new, has_passed=not trial.objections)
         return outcome_of(job, self.report, trial.figures if trial else [], report_at, _NEXT)
 
     def _earlier_model(self, or_challenger: bool) -> tuple[Ensemble, Registered] | None:
-        found = self.champion
-        if not found and or_challenger and (found := self.registry.load(self.name, CHALLENGER)):
-            self.job.notes.append("No model has passed validation, so these scores may be worthless.")
+        found = self.champion or (model_in_use(self.job, self.registry, self.name) if or_challenger else None)
         if found:
             self.data.check_fits(found[0], self.job)
         return found

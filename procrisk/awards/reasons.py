@@ -10,7 +10,7 @@ from procrisk.awards.signals import SIGNALS
 from procrisk.ensembles.model import Ensemble, encode
 from procrisk.explanation.boosted import log_odds_contributions
 
-AVERAGE, SCALE = "average award", "log-odds"
+AVERAGE = "average award"
 _SIGNALS_QUOTED = 3
 _SMALLEST_CONTRIBUTION = 0.05
 

@@ -59,7 +59,15 @@ def build_parser() -> ArgumentParser:
     add_inputs(
         growth, awards=f"USAspending transactions, or any table of awards: {_PATHS}", exclusions="SAM.gov's extract"
     )
-    growth.add_argument("--score-only", action="store_true", help="use the registered model, and train none")
+
+    risk = add("unit-risk", "rank management units with a Bayesian model that reads as rules")
+    risk.add_argument("--units", metavar="PATH", nargs="+", action="extend", help="default: the lake's buyers")
+    risk.add_argument("--label", metavar="COLUMN", help="yes or no for each unit")
+    risk.add_argument("--label-list", metavar="PATH", nargs="+", action="extend", help="or a list of the positive ones")
+    risk.add_argument("--id", metavar="COLUMN", help="default: unit_id or id, or else the row's number")
+    risk.add_argument("--agency", metavar="COLUMN", help="for each agency's mean and maximum")
+    for analysis in (growth, risk):
+        analysis.add_argument("--score-only", action="store_true", help="use the registered model, and train none")
 
     rollback = add("rollback", "make the previous champion the champion again, and score with it")
     rollback.add_argument("--to", metavar="VERSION", type=int, help="another version of the registered model")
@@ -75,17 +83,19 @@ def build_parser() -> ArgumentParser:
 
     add("study", "repeat the hyper-forest paper's analysis on the lake's contracts, into MLflow")
 
-    explain = add("explain", "say why a supplier, contract, buyer or award has its score")
-    explain.add_argument("id", help="a supplier_id, tax id, contract_id, buyer_id or award_id")
+    explain = add("explain", "say why a supplier, contract, buyer, award or unit has its score")
+    explain.add_argument("id", help="a supplier_id, tax id, contract_id, buyer_id, award_id or unit_id")
     explain.add_argument("--out", metavar="FILE", help="a new .png, to draw the waterfall in")
 
     sql = add("sql", "query the tables by their bare names")
     sql.add_argument("query", help='such as "SELECT * FROM supplier_scores ORDER BY risk_rank LIMIT 10"')
     sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
-    simulate = add("simulate", "write simulated CompraNet files and a sanction list", uses_lake=False)
-    simulate.add_argument("--what", choices=["contracts", "awards"], default="contracts", help="or cost-growth's input")
-    simulate.add_argument("--rows", metavar="N", type=int, default=100_000, help="default: 100000")
+    simulate = add("simulate", "write simulated input for run, cost-growth or unit-risk", uses_lake=False)
+    simulate.add_argument(
+        "--what", choices=["contracts", "awards", "units"], default="contracts", help="default: contracts"
+    )
+    simulate.add_argument("--rows", metavar="N", type=int, help="default: 100000, or 5480 units")
     simulate.add_argument("--seed", metavar="S", type=int, help="the same seed gives the same files (default: 0)")
     simulate.add_argument("--to", metavar="DIR", required=True, help="gets a folder for each input")
 

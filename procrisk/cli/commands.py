@@ -11,11 +11,27 @@ from procrisk.settings import Settings, load_settings
 from procrisk.spark.jars import needed_jars
 
 _OPTIONS_THAT_ARE_SETTINGS = (
-    *("contracts", "sanctions", "corrections", "awards", "exclusions", "replaces", "remove"),
+    *("contracts", "sanctions", "corrections", "awards", "exclusions", "units", "replaces", "remove"),
     *("lake", "schema", "as_of", "preset", "seed", "recent_years"),
 )
-_OPTIONS_THAT_ARE_ARGUMENTS = ("to", "first", "last", "budget", "max_per_supplier", "out", "score_only")
-_SIMULATIONS = {"contracts": ("simulate", "run"), "awards": ("simulate_awards", "cost-growth")}
+_OPTIONS_THAT_ARE_ARGUMENTS = (
+    "to",
+    "first",
+    "last",
+    "budget",
+    "max_per_supplier",
+    "out",
+    "score_only",
+    "label",
+    "label_list",
+    "id",
+    "agency",
+)
+_SIMULATIONS = {
+    "contracts": ("simulate", 100_000, "run"),
+    "awards": ("simulate_awards", 100_000, "cost-growth"),
+    "units": ("simulate_units", 5_480, "unit-risk"),
+}
 _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
 
 
@@ -43,10 +59,11 @@ def execute(options: Namespace) -> str:
 
 
 def _simulate(options: Namespace, settings: Settings) -> str:
-    write, command = _SIMULATIONS[options.what]
-    files = getattr(procrisk, write)(options.rows, options.to, settings.seed)
+    write, usual_rows, command = _SIMULATIONS[options.what]
+    rows = usual_rows if options.rows is None else options.rows
+    files = getattr(procrisk, write)(rows, options.to, settings.seed)
     inputs = [word for name, path in vars(files).items() for word in (f"--{name}", str(path))]
     return (
-        f"Wrote {options.rows:,} simulated rows into {options.to}.\n{SIMULATED}\n\n"
+        f"Wrote {rows:,} simulated rows into {options.to}.\n{SIMULATED}\n\n"
         f"Try next:\n  {shlex.join(['procrisk', command, *inputs])} --lake simulated-lake"
     )

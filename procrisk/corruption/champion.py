@@ -13,6 +13,7 @@ from procrisk.ensembles.registry import CHALLENGER, CHAMPION, Registered, Regist
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import Figure
 from procrisk.evaluation.validation import objections_to
+from procrisk.tracking import model_in_use
 
 _PREDECESSOR, _VERDICT = "replaced_champion", "validation"
 
@@ -67,12 +68,7 @@ def give_aliases(
 
 def in_use(method: Method, registry: Registry) -> tuple[Ensemble, Registered]:
     outputs = method.outputs
-    if found := registry.load(outputs.model_name, outputs.model_alias):
-        return found
-    if found := registry.load(outputs.model_name, CHALLENGER):
-        method.job.notes.append(
-            f"No model has passed validation, so these scores are of version {found[1].version}, which failed."
-        )
+    if found := model_in_use(method.job, registry, outputs.model_name, outputs.model_alias):
         return found
     raise ProcriskError(f"No model is registered as {outputs.model_name}. Run `procrisk train{outputs.options}`.")
 

@@ -1,7 +1,8 @@
 """The interface that a learner has, and the learners by name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Recipe:
-    learner: LearnerName
+    learner: LearnerName | Literal["bayes"]
     trees: int
     unpruned: bool = False
     # LightGBM's, in place of the defaults.
@@ -53,7 +54,16 @@ def member_seed(seed: int, fold: int, member: int) -> int:
     return int(np.random.SeedSequence([seed, fold, member]).generate_state(1)[0] >> 1)
 
 
-def learner_named(name: LearnerName) -> Learner:
+def loader_named(name: str) -> Callable[[Fitted], Member]:
+    """A Bayesian network is stored and scored like any member, but has a training of its own."""
+    if name == "bayes":
+        from procrisk.ensembles.bayes.network import Network
+
+        return Network.load
+    return learner_named(name).load
+
+
+def learner_named(name: str) -> Learner:
     # A worker imports only the library that it uses.
     if name in ("lightgbm", "synapseml"):
         from procrisk.ensembles.boosting import Boosting

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from procrisk.ensembles.learners import Fitted, Matrix, Member, Recipe, Vector, learner_named
+from procrisk.ensembles.learners import Fitted, Matrix, Member, Recipe, Vector, loader_named
 
 # An input column of this name overrides the model's own choice of fold.
 FOLD = "fold"
@@ -120,8 +120,8 @@ class Ensemble:
     def parsed_members(self) -> list[list[Member]]:
         parsed = _loaded.get(self.members_id)
         if parsed is None:
-            learner = learner_named(self.recipe.learner)
-            parsed = [[learner.load(fitted) for fitted in fold] for fold in self.members]
+            load = loader_named(self.recipe.learner)
+            parsed = [[load(fitted) for fitted in fold] for fold in self.members]
             _loaded.clear()
             _loaded[self.members_id] = parsed
         return parsed

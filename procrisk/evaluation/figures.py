@@ -25,9 +25,9 @@ class Figure(NamedTuple):
     low: float
     high: float
 
-    def shown(self) -> str:
+    def shown(self, decimals: int = 2) -> str:
         """The value with its interval, which chance does without."""
-        style = ".2f" if self.metric in ("auc", "average_precision") else ".0%"
+        style = f".{decimals}f" if self.metric in ("auc", "average_precision") else ".0%"
         value = f"{self.value:{style}}"
         return value if self.model == CHANCE else f"{value} ({self.low:{style}}-{self.high:{style}})"
 

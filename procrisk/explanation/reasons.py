@@ -11,6 +11,8 @@ from procrisk.reports.wording import NOT_EVIDENCE
 from procrisk.settings import Settings
 from procrisk.text import printable
 
+LOG_ODDS = "log-odds"
+
 
 @dataclass(frozen=True)
 class Reasons:

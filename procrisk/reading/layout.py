@@ -9,8 +9,9 @@ from procrisk.errors import ProcriskError
 from procrisk.settings import DateOrder, DecimalMark, Strict, read_yaml, validated
 from procrisk.text import alternatives, squeezed, words
 
-Input = Literal["contracts", "sanctions", "corrections", "awards", "exclusions"]
+Input = Literal["contracts", "sanctions", "corrections", "awards", "exclusions", "units"]
 HEADER_SEARCH_ROWS = 50
+OTHER = "*"
 
 _PACKAGED = Path(__file__).with_name("layouts")
 MAPPING_SETTING = {
@@ -33,6 +34,8 @@ class Layout(Strict):
     other_members: list[str] = []
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
+    # Every other column becomes a field too, named by OTHER and its heading.
+    reads_all: bool = False
     # The fields that the configuration names for every layout.
     _mapped: frozenset[str] = frozenset()
 
@@ -73,6 +76,9 @@ class Header:
         for field in layout.columns:
             if found := [places[key] for key in map(squeezed, layout.names(field)) if key in places]:
                 positions[field] = found[0]
+        if layout.reads_all and positions:
+            others = sorted(set(places.values()) - {*positions.values(), places.get("")})
+            positions |= {OTHER + names[place].strip(): place for place in others}
         return cls(layout, names, positions)
 
     @property
@@ -81,10 +87,11 @@ class Header:
         return [name.strip() for place, name in enumerate(self.names) if place not in read and name.strip()]
 
     @property
-    def fit(self) -> tuple[int, bool]:
+    def fit(self) -> tuple[int, bool, int]:
         """The configured columns do not speak for a publisher whose own required ones are missing."""
         borrowed = self.layout._mapped if self.missing and self.layout.name != "plain" else frozenset()
-        return len(self.positions.keys() - borrowed), not self.missing
+        named = self.positions.keys() & self.layout.columns.keys()
+        return len(named - borrowed), not self.missing, len(self.positions) - len(named)
 
     @property
     def missing(self) -> list[list[str]]:
@@ -125,6 +132,8 @@ def _describe_missing(fields: list[str], header: Header) -> str:
     looked_for = f" Looked for {alternatives(names)}." if names else ""
     setting = MAPPING_SETTING.get(header.layout.input)
     advice = f" Set {setting}.{fields[0]} in the configuration." if setting else ""
+    if header.layout.input == "units":
+        advice = f" Its first columns are: {', '.join(header.names)[:200]}."
     return f"no {' or '.join(fields)} column.{looked_for}{advice}"
 
 

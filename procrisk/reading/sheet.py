@@ -66,7 +66,7 @@ class Sheet:
 
     def names(self, field: str) -> pa.Array:
         """Text in one Unicode form and with plain spaces, so that names that look equal are equal in SQL."""
-        return map_distinct(self.text(field), _plain_name, pa.string())
+        return map_distinct(self.text(field), plain_name, pa.string())
 
     def identifiers(self, field: str) -> pa.Array:
         """Codes, restored where a spreadsheet made `1234` into `1234.0` or `1,234`."""
@@ -167,7 +167,7 @@ class Sheet:
         )
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
     return unicodedata.normalize("NFC", repaired(name)).replace("\xa0", " ")
 
 

@@ -16,12 +16,12 @@ METRICS = Table(
     {
         **RUN,
         "model": text("The learner, or a baseline"),
-        "split": text("unseen_suppliers, backtest, test, or the optimistic paper_test. A subset follows a slash"),
-        "level": text("contract, supplier or award"),
+        "split": text("unseen_suppliers, backtest, test, cross_validation, or paper_test. A subset follows a slash"),
+        "level": text("contract, supplier, award or unit"),
         "metric": text("The measure; the risky class is the positive one"),
         "value": Column("double", "The measured value"),
-        "low": Column("double", "Lower end of a 95% interval, from resampling suppliers or awards"),
-        "high": Column("double", "Upper end of a 95% interval, from resampling suppliers or awards"),
+        "low": Column("double", "Lower end of a 95% interval, from resampling or from the folds"),
+        "high": Column("double", "Upper end of a 95% interval, from resampling or from the folds"),
     },
 )
 

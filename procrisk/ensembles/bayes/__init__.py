@@ -1,0 +1,1 @@
+"""Bayesian classifiers over discretised features: naive, tree-augmented and attribute-weighted."""

@@ -1,0 +1,1 @@
+"""The risk of management units, by the Bayesian pipeline."""

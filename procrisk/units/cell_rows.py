@@ -1,0 +1,96 @@
+"""Any table's cells, as numbers and texts. This runs inside the reader's tasks."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procrisk.errors import ProcriskError
+from procrisk.reading.grid import map_distinct
+from procrisk.reading.layout import OTHER, Layout
+from procrisk.reading.records import RecordReader
+from procrisk.reading.sheet import MAX_AMOUNT, Sheet, plain_name
+from procrisk.settings import Settings
+from procrisk.text import squeezed
+
+NAMED = ("id", "name", "label", "agency", "grounds")
+# Starts a field that is a column like any other, but helps to find the header.
+LANDMARK = "column "
+MAX_COLUMNS = 5_000
+# `names` comes once for each `header`. Columns with any text come first, and `texts` ends with the last of those.
+_FIELDS = pa.schema(
+    [
+        *((field, pa.string()) for field in NAMED),
+        *(("row", pa.int64()), ("header", pa.int64()), ("names", pa.list_(pa.string()))),
+        *(("numbers", pa.list_(pa.float64())), ("texts", pa.list_(pa.string()))),
+    ]
+)
+_LIKE_A_NUMBER = r"^[-+−($€£ ]*\d[\d.,'’ \xa0]*([eE][-+]?\d+)?[)$€£ ]*$"
+_ALSO_MISSING = pa.array(["NA", "?"])
+
+
+def cell_reader(
+    settings: Settings,
+    columns: Mapping[str, Sequence[str]],
+    required: Sequence[str | list[str]],
+    durations: Mapping[str, Sequence[str]] | None = None,
+) -> RecordReader:
+    """`columns` has the headings to try for each field."""
+    spans = {f"{name}.{end}": [heading] for name, pair in (durations or {}).items() for end, heading in enumerate(pair)}
+    headings = {field: list(names) for field, names in {**columns, **spans}.items()}
+    layout = Layout(name="plain", input="units", columns=headings, required=[*required, *spans], reads_all=True)
+    convert = partial(_convert, durations=list(durations or ()), today=settings.as_of or date.today())
+    return RecordReader([layout], settings, _FIELDS, convert)
+
+
+def _convert(sheet: Sheet, durations: Sequence[str], today: date) -> dict[str, pa.Array]:
+    rows, header = len(sheet.grid), sheet.grid.header
+    if len(header.positions) > MAX_COLUMNS:
+        raise ProcriskError(f"it has {len(header.positions):,} columns, which is over the limit of {MAX_COLUMNS:,}.")
+    if len({*map(squeezed, named := [name for name in header.names if squeezed(name)])}) < len(named):
+        twice = next(name for place, name in enumerate(named) if squeezed(name) in map(squeezed, named[:place]))
+        raise ProcriskError(f'two of its columns are called "{twice.strip()}", apart from case and punctuation.')
+    if sheet.has("id"):
+        sheet.reject(sheet.text("id").is_null(), "no id")
+    others = {field: place for field, place in header.positions.items() if field.startswith((OTHER, LANDMARK))}
+    cells = {header.names[place].strip(): _cells(sheet, field) for field, place in others.items()}
+    for name in durations:
+        start, end = (sheet.optional(field, sheet.dates(field)) for field in (f"{name}.0", f"{name}.1"))
+        # What has no end is still running.
+        days = pc.days_between(start, pc.if_else(sheet.text(f"{name}.1").is_null(), today, end))
+        cells[name] = days.cast(pa.float64()), pa.nulls(rows, pa.string())
+    with_text = [name for name, (_, texts) in cells.items() if texts.null_count < rows]
+    names = list(dict.fromkeys([*with_text, *cells]))
+    first = pc.index(sheet.reasons.is_null(), True).as_py()
+    return {
+        **{field: sheet.identifiers(field) for field in NAMED},
+        "row": pa.array(np.arange(1, rows + 1)),
+        "header": pa.repeat(zlib.crc32("\n".join(names).encode()), rows),
+        "names": pa.array([names if row == first else None for row in range(rows)], pa.list_(pa.string())),
+        "numbers": _by_row([cells[name][0] for name in names], rows, pa.float64()),
+        "texts": _by_row([cells[name][1] for name in with_text], rows, pa.string()),
+    }
+
+
+def _cells(sheet: Sheet, field: str) -> tuple[pa.Array, pa.Array]:
+    """A cell is a number, a text, or missing. In a column of words, one "1,234" must not be a riddle."""
+    sheet.keep_only(pc.invert(pc.is_in(sheet.verbatim(field), _ALSO_MISSING)), [field])
+    texts = sheet.text(field)
+    share_like_numbers = pc.mean(pc.match_substring_regex(texts, _LIKE_A_NUMBER)).as_py() or 0
+    numbers = sheet.numbers(field) if share_like_numbers >= 0.5 else pa.nulls(len(texts), pa.float64())
+    numbers = pc.if_else(pc.less(pc.abs(numbers), MAX_AMOUNT), numbers, None)
+    return numbers, map_distinct(pc.if_else(numbers.is_null(), texts, None), _level, pa.string())
+
+
+def _level(text: str) -> str:
+    return " ".join(plain_name(text).upper().split())
+
+
+def _by_row(columns: Sequence[pa.Array], rows: int, kind: pa.DataType) -> pa.Array:
+    values = pa.concat_arrays([pa.array([], kind), *columns])
+    order = np.arange(len(values)).reshape(len(columns), rows).T.ravel()
+    return pa.ListArray.from_arrays(pa.array(np.arange(rows + 1) * len(columns), pa.int32()), values.take(order))
