@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from procrisk.awards.design import Design, choose_design, with_observed_until
 from procrisk.awards.features import past_of, with_own_features
-from procrisk.awards.history import AMBIGUOUS, awards_from, excess, terms_from
+from procrisk.awards.history import AMBIGUOUS, awards_from, excess
 from procrisk.awards.intake import with_precedence
 from procrisk.ensembles.fitting import known_somewhere
 from procrisk.ensembles.model import Ensemble
@@ -20,7 +20,7 @@ from procrisk.reading.changes import Source
 from procrisk.text import printable
 
 _FEW_RESTATED = 0.05
-_USED_UP = ("base_value", "start_date", "end_date", "potential_end_date", "published_year", "obligated")
+_USED_UP = ("start_date", "end_date", "potential_end_date", "published_year", "obligated")
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Dataset:
 def open_dataset(job: Job, sources: list[Source]) -> Dataset:
     settings = job.settings.cost_growth
     transactions = job.lake.read(AWARD_TRANSACTIONS, "cost-growth")
-    rows = with_precedence(transactions, sources)
-    every_id = awards_from(rows, settings.min_planned_value).join(terms_from(rows), "award_id", "left")
+    count = transactions.count()
+    every_id = awards_from(with_precedence(transactions, sources), count, settings.min_planned_value)
     every_id = job.keep(with_own_features(every_id, settings.fiscal_year_starts).drop(*_USED_UP))
     is_restated = F.col("reports_changes") & F.col("overrun") & (excess(F.col("dated_value")) == 0)
     totals = every_id.groupBy("left_out", "currency", "has_history").agg(
@@ -73,7 +73,7 @@ def open_dataset(job: Job, sources: list[Source]) -> Dataset:
     ).agg(F.count("final_value").alias("awards"))
     days = pd.DataFrame(ages.collect(), columns=ages.columns)
     description = [
-        f"{transactions.count():,} transactions give {kept['awards'].sum():,} new awards, "
+        f"{count:,} transactions give {kept['awards'].sum():,} new awards, "
         f"of which {kept['overruns'].sum():,} have overrun so far.",
         *_counted("Ids left out", left_out),
         *_counted("Rows rejected, in the table award_rejected_rows", _rejected(job)),

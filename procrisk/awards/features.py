@@ -40,7 +40,7 @@ def with_own_features(awards: DataFrame, first_month: int) -> DataFrame:
         "single_offer": offers == 1,
         "days_to_year_end": F.datediff(year_end, day),
         "last_month": F.last_day(day) == year_end,
-        "option_share": F.when(F.col("base_value").isNotNull(), 1 - F.try_divide("value_at_award", planned)),
+        "option_share": F.when(F.col("has_base_value"), 1 - F.try_divide("value_at_award", planned)),
         "planned_days": F.when(days >= 0, days),
         "log_planned_value": F.log(planned),
         "funded_share": F.try_divide("obligated", planned),

@@ -8,6 +8,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, compress, islice
 from typing import NamedTuple
@@ -32,7 +33,7 @@ Blocks = Callable[[], Iterator[str]]
 
 def grid_from_csv(blocks: Blocks, layouts: Sequence[Layout]) -> Grid:
     """Find the header and its separator, then split the rows below it. Only the recognised columns are kept."""
-    coming = map(_lines, blocks())
+    coming = _ahead(map(_lines, blocks()))
     lines = next(coming, [])
     top = [line.decode() for line in lines[:HEADER_SEARCH_ROWS]]
     place, header = find_header([_split_line(line, separator) for line in top for separator in _SEPARATORS], layouts)
@@ -40,11 +41,14 @@ def grid_from_csv(blocks: Blocks, layouts: Sequence[Layout]) -> Grid:
     # In a list of names alone, a comma is part of the name.
     separator = _SEPARATORS[separator_place] if len(header.names) > 1 else "\t"
 
-    parts, spans, done = [], [], header_line + 1
+    parts: list[_Part] = []
+    spans, done = [], header_line + 1
     del lines[:done]
     for following in chain(coming, [None]):
         limit = len(lines) if following is None else max(0, len(lines) - _LINES_HELD_BACK)
-        parts.append(part := _split_block(lines, limit, separator, header))
+        # Most of a long file is as tidy as its last block was, and checking it line by line doubles the time.
+        tidy = _split_tidy(lines[:limit], separator, header) if parts and parts[-1].is_tidy else None
+        parts.append(part := tidy or _split_block(lines, limit, separator, header))
         spans.append(part.spans + done)
         lines, done = lines[part.end :] + (following or []), done + part.end
     columns = {name: pa.concat_arrays([part.columns.pop(name) for part in parts]) for name in header.positions}
@@ -56,12 +60,39 @@ def _lines(text: str) -> list[bytes]:
     return text.replace("\0", "").encode().splitlines(keepends=True)
 
 
+def _ahead(blocks: Iterator[list[bytes]]) -> Iterator[list[bytes]]:
+    """Unpack the next block while this one is split."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block
+
+
 class _Part(NamedTuple):
     columns: dict[str, pa.Array]
     # Each row's first line, and the line after its last.
     spans: NDArray[np.int64]
     broken: list[BrokenRow]
     end: int
+    is_tidy: bool
+
+
+def _split_tidy(lines: Sequence[bytes], separator: str, header: Header) -> _Part | None:
+    """Arrow's reading, if each line gave one row, and none is blank or has a quote that Arrow could take otherwise."""
+    if not lines or lines[-1].count(b'"') % 2 or max(map(len, lines)) > csv.field_size_limit():
+        return None
+    try:
+        chunks = _split_regular(b"".join(lines), separator, header)
+    except pa.ArrowInvalid:
+        return None
+    columns = {name: pa.concat_arrays(own) for name, own in chunks.items()}
+    joined = pc.binary_join_element_wise(*columns.values(), "")
+    if len(joined) != len(lines) or not pc.all(pc.match_substring_regex(joined, "[0-9A-Za-z]")).as_py():
+        return None
+    if b'"' in joined.buffers()[2].to_pybytes():
+        return None
+    return _Part(columns, np.arange(len(lines))[:, None] + np.array([0, 1]), [], len(lines), is_tidy=True)
 
 
 def _split_block(lines: Sequence[bytes], limit: int, separator: str, header: Header) -> _Part:
@@ -82,7 +113,7 @@ def _split_block(lines: Sequence[bytes], limit: int, separator: str, header: Hea
         every_span = np.vstack([every_span, spans])
         order = np.argsort(every_span[:, 0])
         every_span, columns = every_span[order], {name: column.take(order) for name, column in columns.items()}
-    return _Part(columns, every_span, splitter.broken, max(limit, spans[-1][1] if spans else 0))
+    return _Part(columns, every_span, splitter.broken, max(limit, spans[-1][1] if spans else 0), bool(is_regular.all()))
 
 
 class _RawRows:

@@ -66,7 +66,9 @@ class RecordReader:
             yield self.remark(ERROR, source, f"{source}: {error}")
             return
         grid = sheet.grid
-        accepted = self._batch(ACCEPTED, source, len(grid), columns).filter(sheet.reasons.is_null())
+        accepted = self._batch(ACCEPTED, source, len(grid), columns)
+        if sheet.reasons.null_count < len(grid):
+            accepted = accepted.filter(sheet.reasons.is_null())
         for start in range(0, len(accepted), _ROWS_PER_BATCH):
             yield accepted.slice(start, _ROWS_PER_BATCH)
         places = pc.indices_nonzero(sheet.reasons.is_valid()).to_pylist() if len(grid) else []

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any, get_args
 
 import pyarrow as pa
@@ -18,7 +19,12 @@ from procrisk.text import repaired
 MAX_FIELD_LENGTH = 131_072
 # Beyond this, sums would no longer be exact.
 MAX_AMOUNT = 1e15
-_BLANK = r"^(|-|null|none|nan|#?n/a|n/d|\\N)$"
+# In every letter case, since looking a value up is quicker than matching it.
+_BLANKS = pa.array(
+    "".join(letters)
+    for blank in ("", "-", "null", "none", "nan", "n/a", "#n/a", "n/d", "\\n")
+    for letters in product(*({letter, letter.upper()} for letter in blank))
+)
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 # These have one reading, and Arrow casts a column of them at once.
 _PLAIN_NUMBER = r"^-?(\d+(\.\d{1,2}|\.\d{4,})?|\d{4,}\.\d{3})$"
@@ -57,7 +63,7 @@ class Sheet:
         """The trimmed text, null where it is blank or the file has no such column."""
         if field not in self._texts:
             text = self.verbatim(field)
-            self._texts[field] = pc.if_else(pc.match_substring_regex(text, _BLANK, ignore_case=True), None, text)
+            self._texts[field] = pc.if_else(pc.is_in(text, _BLANKS), None, text)
         return self._texts[field]
 
     def text(self, field: str) -> pa.Array:

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 from procrisk.awards.design import OUTCOME, with_observed_until, with_outcome
 from procrisk.awards.exclusions import screened
 from procrisk.awards.features import past_of, with_own_features
-from procrisk.awards.history import AMBIGUOUS, awards_from, terms_from, watchlist
+from procrisk.awards.history import AMBIGUOUS, awards_from, watchlist
 from procrisk.awards.signals import SIGNALS
 from procrisk.lake.tables.awards import AWARD_TRANSACTIONS, EXCLUSIONS
 from procrisk.settings import CostGrowthSettings
@@ -68,7 +68,7 @@ def transactions_of(spark, rows):
 
 def built(spark, rows):
     transactions = transactions_of(spark, rows)
-    every_id = awards_from(transactions, 10_000).join(terms_from(transactions), "award_id", "left").localCheckpoint()
+    every_id = awards_from(transactions, len(rows), 10_000).localCheckpoint()
     awards = with_own_features(every_id.where("left_out IS NULL"), 10)
     awards = awards.join(past_of(awards, lambda rows: rows.localCheckpoint()), "award_id")
     return every_id, with_observed_until(awards, transactions, CostGrowthSettings()).localCheckpoint()
@@ -132,7 +132,7 @@ def test_tables_of_other_shapes_give_their_outcomes(spark):
         change("no totals", "1", "2020-05-01", 0, None),
         change("no totals", "2", "2020-01-01", 30_000, None),
     ]
-    every_id = awards_from(transactions_of(spark, rows), 10_000).collect()
+    every_id = awards_from(transactions_of(spark, rows), len(rows), 10_000).collect()
     assert {row.award_id: (row.planned_value, row.final_value) for row in every_id if not row.left_out} == {
         **{"lines": (40_000, 85_000), "open": (100_000, None), "no totals": (100_000, 130_000)}
     }

@@ -116,8 +116,10 @@ def test_a_field_has_a_limit_in_every_format():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_a_file_read_in_blocks_gives_what_it_gives_whole(monkeypatch, encoding):
-    odd = {0: '"two\nlines"', 1: '"never closed', 2: 'a "bare" quote'}
-    lines = (f"Buyer,Ñandú {n},{n if n % 97 else 'x'},2020,{odd.get(n % 50, 'plain')}" for n in range(1, 6_000))
+    odd = {0: '"two\nlines"', 200: '"never closed', 400: ' "spaced"', 600: "x\n,,,,", 800: '"closed"late"'}
+    lines = (
+        f"Buyer,Ñandú {n},{n if n % 97 else 'x'},2020,{odd.get((n + 150) % 1_000, 'plain')}" for n in range(1, 6_000)
+    )
     content = "\n".join(["buyer,supplier,amount,year,title", *lines]).encode(encoding)
     whole = read(contract_reader, content)
     monkeypatch.setattr(formats, "BLOCK_BYTES", 3_000)
