@@ -12,15 +12,22 @@ from procrisk.units.explain import explain_unit
 
 
 def explain(
-    id: str, lake: PathLike | None = None, out: PathLike | None = None, *, settings: Settings | None = None
+    id: str,
+    lake: PathLike | None = None,
+    out: PathLike | None = None,
+    *,
+    unit: bool = False,
+    settings: Settings | None = None,
 ) -> Reasons:
-    """Explain the score of a supplier, contract, buyer, award or unit. `out` is a new PNG file, for its waterfall."""
+    """Explain the score of a supplier, contract, buyer, award or unit. `out` is a new PNG file, for its waterfall.
+
+    `unit` asks for a unit's score where the id is also another's, as a buyer's is.
+    """
     settings = (settings or Settings()).overridden(lake=lake)
     if file := Path(out).expanduser() if out else None:
         check_new_file(file, [".png"])
-    if not (
-        found := explain_party_or_contract(id, settings) or explain_award(id, settings) or explain_unit(id, settings)
-    ):
+    kinds = [explain_unit] if unit else [explain_party_or_contract, explain_award, explain_unit]
+    if not (found := next(filter(None, (kind(id, settings) for kind in kinds)), None)):
         raise ProcriskError(
             f'No supplier, contract, buyer, award or unit has the id "{id}" and a score. To find one by name: '
             "procrisk sql --lake DIR "

@@ -36,7 +36,7 @@ def _names(value: object) -> object:
 
 
 def _phrases(value: object) -> object:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value or []
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value or []
 
 
 Phrases = Annotated[list[str], BeforeValidator(_phrases)]
@@ -83,7 +83,8 @@ class UnitRiskSettings(Strict):
     label_list: PathList = []
     list_id: str | None = None
     grounds_column: str | None = None
-    grounds: Phrases = []
+    # Legal grounds have commas of their own.
+    grounds: Annotated[list[Annotated[str, Field(pattern=r"\w")]], BeforeValidator(path_list)] = []
     related: dict[Annotated[str, Field(min_length=1)], RelatedTable] = {}
     ignore: Phrases = []
     keep: Phrases = []

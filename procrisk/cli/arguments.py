@@ -85,6 +85,7 @@ def build_parser() -> ArgumentParser:
 
     explain = add("explain", "say why a supplier, contract, buyer, award or unit has its score")
     explain.add_argument("id", help="a supplier_id, tax id, contract_id, buyer_id, award_id or unit_id")
+    explain.add_argument("--unit", action="store_true", help="its unit-risk score, if the id is a buyer's too")
     explain.add_argument("--out", metavar="FILE", help="a new .png, to draw the waterfall in")
 
     sql = add("sql", "query the tables by their bare names")

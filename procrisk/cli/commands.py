@@ -45,7 +45,7 @@ def execute(options: Namespace) -> str:
         rows = list(zip(*(column.to_pylist() for column in result.columns), strict=True))
         return _FORMATS[options.format](result.column_names, rows)
     if options.command == "explain":
-        return str(procrisk.explain(options.id, out=options.out, settings=settings))
+        return str(procrisk.explain(options.id, out=options.out, unit=options.unit, settings=settings))
     if options.command == "simulate":
         return _simulate(options, settings)
     try:

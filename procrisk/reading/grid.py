@@ -54,6 +54,8 @@ def grid_from_arrow(table: pa.Table, layouts: Sequence[Layout]) -> Grid:
 
 
 def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_nested(values.type):
+        return pa.array([None if value is None else str(value) for value in values.to_pylist()], pa.string())
     if pa.types.is_floating(values.type) or pa.types.is_decimal(values.type) or pa.types.is_timestamp(values.type):
         return map_distinct(values, cell_text, pa.string())
     return values.cast(pa.string())

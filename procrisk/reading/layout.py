@@ -91,7 +91,7 @@ class Header:
         """The configured columns do not speak for a publisher whose own required ones are missing."""
         borrowed = self.layout._mapped if self.missing and self.layout.name != "plain" else frozenset()
         named = self.positions.keys() & self.layout.columns.keys()
-        return len(named - borrowed), not self.missing, len(self.positions) - len(named)
+        return len(named - borrowed), not self.missing, len(self.names) * self.layout.reads_all
 
     @property
     def missing(self) -> list[list[str]]:
@@ -121,7 +121,9 @@ def find_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> tup
     place, header = max(candidates, key=lambda found: found[1].fit)
     if not header.positions:
         plain = next(layout for layout in reversed(layouts) if layout.name == "plain")
-        header = Header.read(next(row for row in rows if any(row)), plain)
+        header = Header.read(
+            max(rows, key=len) if plain.input == "units" else next(row for row in rows if any(row)), plain
+        )
     if header.missing:
         raise ProcriskError(" ".join(_describe_missing(fields, header) for fields in header.missing))
     return place, header
@@ -133,7 +135,9 @@ def _describe_missing(fields: list[str], header: Header) -> str:
     setting = MAPPING_SETTING.get(header.layout.input)
     advice = f" Set {setting}.{fields[0]} in the configuration." if setting else ""
     if header.layout.input == "units":
-        advice = f" Its first columns are: {', '.join(header.names)[:200]}."
+        advice = (
+            f" Its first columns are: {', '.join(header.names)[:200]}. Name the right one in the options or settings."
+        )
     return f"no {' or '.join(fields)} column.{looked_for}{advice}"
 
 

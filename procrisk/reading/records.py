@@ -82,7 +82,7 @@ class RecordReader:
 
     def _remarks_on_header(self, source: str, header: Header) -> Iterator[pa.RecordBatch]:
         # A publisher's layout leaves columns out on purpose. In a plain file, one may be a currency or a status.
-        if header.layout.name == "plain" and header.unread:
+        if header.layout.name == "plain" and header.layout.input != "units" and header.unread:
             yield self.remark(NOTE, source, f"{source}: these columns were not read: {', '.join(header.unread)[:300]}.")
         setting = MAPPING_SETTING.get(header.layout.input, "")
         present = set(map(squeezed, header.names))

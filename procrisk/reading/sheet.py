@@ -83,11 +83,11 @@ class Sheet:
     def codes(self, field: str) -> pa.Array:
         return map_distinct(self.text(field), self.layout.coder(field), pa.string())
 
-    def numbers(self, field: str) -> pa.Array:
+    def numbers(self, field: str, readings: Callable[[str], Readings[Any]] = number_readings) -> pa.Array:
         text = self.text(field)
         if pc.all(pc.match_substring_regex(text, _PLAIN_NUMBER), min_count=0).as_py():
             return text.cast(pa.float64())
-        return self._parsed(field, number_readings, pa.float64(), "decimal_mark", get_args(DecimalMark))
+        return self._parsed(field, readings, pa.float64(), "decimal_mark", get_args(DecimalMark))
 
     def dates(self, field: str, readings: Callable[[str], Readings[Any]] = date_readings) -> pa.Array:
         if not (self._settings.date_order or self.layout.date_order):

@@ -1,7 +1,8 @@
 """Any table's cells, as numbers and texts. This runs inside the reader's tasks."""
 
+import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import date
 from functools import partial
 
@@ -14,6 +15,7 @@ from procrisk.reading.grid import map_distinct
 from procrisk.reading.layout import OTHER, Layout
 from procrisk.reading.records import RecordReader
 from procrisk.reading.sheet import MAX_AMOUNT, Sheet, plain_name
+from procrisk.reading.values import Readings, number_readings
 from procrisk.settings import Settings
 from procrisk.text import squeezed
 
@@ -29,7 +31,8 @@ _FIELDS = pa.schema(
         *(("numbers", pa.list_(pa.float64())), ("texts", pa.list_(pa.string()))),
     ]
 )
-_LIKE_A_NUMBER = r"^[-+−($€£ ]*\d[\d.,'’ \xa0]*([eE][-+]?\d+)?[)$€£ ]*$"
+_LIKE_A_NUMBER = r"^([A-Z]{1,2}\$)?[-+−($€£ \xa0]*[.,]?\d[\d.,'’ \xa0]*([eE][-+]?\d+)?[)$€£% ]*$"
+_UNIT = re.compile(r"^[A-Z]{1,2}(?=\$)|\s*%$")
 _ALSO_MISSING = pa.array(["NA", "?"])
 
 
@@ -38,26 +41,34 @@ def cell_reader(
     columns: Mapping[str, Sequence[str]],
     required: Sequence[str | list[str]],
     durations: Mapping[str, Sequence[str]] | None = None,
+    reads_all: bool = True,
 ) -> RecordReader:
     """`columns` has the headings to try for each field."""
     spans = {f"{name}.{end}": [heading] for name, pair in (durations or {}).items() for end, heading in enumerate(pair)}
     headings = {field: list(names) for field, names in {**columns, **spans}.items()}
-    layout = Layout(name="plain", input="units", columns=headings, required=[*required, *spans], reads_all=True)
-    convert = partial(_convert, durations=list(durations or ()), today=settings.as_of or date.today())
+    layout = Layout(name="plain", input="units", columns=headings, required=[*required, *spans], reads_all=reads_all)
+    convert = partial(
+        _convert,
+        durations=list(durations or ()),
+        today=settings.as_of or date.today(),
+        ignored=set(map(squeezed, settings.unit_risk.ignore)),
+    )
     return RecordReader([layout], settings, _FIELDS, convert)
 
 
-def _convert(sheet: Sheet, durations: Sequence[str], today: date) -> dict[str, pa.Array]:
+def _convert(sheet: Sheet, durations: Sequence[str], today: date, ignored: Set[str]) -> dict[str, pa.Array]:
     rows, header = len(sheet.grid), sheet.grid.header
     if len(header.positions) > MAX_COLUMNS:
         raise ProcriskError(f"it has {len(header.positions):,} columns, which is over the limit of {MAX_COLUMNS:,}.")
-    if len({*map(squeezed, named := [name for name in header.names if squeezed(name)])}) < len(named):
-        twice = next(name for place, name in enumerate(named) if squeezed(name) in map(squeezed, named[:place]))
-        raise ProcriskError(f'two of its columns are called "{twice.strip()}", apart from case and punctuation.')
+    for field in header.positions.keys() - {"id", "name"}:
+        sheet.keep_only(pc.invert(pc.is_in(sheet.verbatim(field), _ALSO_MISSING)), [field])
     if sheet.has("id"):
         sheet.reject(sheet.text("id").is_null(), "no id")
     others = {field: place for field, place in header.positions.items() if field.startswith((OTHER, LANDMARK))}
-    cells = {header.names[place].strip(): _cells(sheet, field) for field, place in others.items()}
+    headings = {field: header.names[place].strip() for field, place in others.items()}
+    cells = {name: _cells(sheet, field, squeezed(name) in ignored) for field, name in headings.items()}
+    if twice := [name for name in header.unread if squeezed(name) and header.layout.reads_all]:
+        sheet.notes.append(f'"{twice[0]}" was not read: an earlier column has that name, but for case and punctuation.')
     for name in durations:
         start, end = (sheet.optional(field, sheet.dates(field)) for field in (f"{name}.0", f"{name}.1"))
         # What has no end is still running.
@@ -76,18 +87,24 @@ def _convert(sheet: Sheet, durations: Sequence[str], today: date) -> dict[str, p
     }
 
 
-def _cells(sheet: Sheet, field: str) -> tuple[pa.Array, pa.Array]:
+def _cells(sheet: Sheet, field: str, is_ignored: bool) -> tuple[pa.Array, pa.Array]:
     """A cell is a number, a text, or missing. In a column of words, one "1,234" must not be a riddle."""
-    sheet.keep_only(pc.invert(pc.is_in(sheet.verbatim(field), _ALSO_MISSING)), [field])
-    texts = sheet.text(field)
-    share_like_numbers = pc.mean(pc.match_substring_regex(texts, _LIKE_A_NUMBER)).as_py() or 0
-    numbers = sheet.numbers(field) if share_like_numbers >= 0.5 else pa.nulls(len(texts), pa.float64())
-    numbers = pc.if_else(pc.less(pc.abs(numbers), MAX_AMOUNT), numbers, None)
+    texts = pa.nulls(len(sheet.grid), pa.string()) if is_ignored else sheet.text(field)
+    is_like_a_number = pc.match_substring_regex(texts, _LIKE_A_NUMBER)
+    numbers = pa.nulls(len(texts), pa.float64())
+    if (pc.mean(is_like_a_number).as_py() or 0) >= 0.5:
+        numbers = sheet.numbers(field, _without_unit)
+        numbers = pc.if_else(pc.less(pc.abs(numbers), MAX_AMOUNT), numbers, None)
     return numbers, map_distinct(pc.if_else(numbers.is_null(), texts, None), _level, pa.string())
 
 
+def _without_unit(text: str) -> Readings[float]:
+    return number_readings(_UNIT.sub("", text))
+
+
 def _level(text: str) -> str:
-    return " ".join(plain_name(text).upper().split())
+    """Digits are spelled as they would be in a file where the column is all numbers."""
+    return text.lstrip("0") or "0" if text.isdecimal() else " ".join(plain_name(text).upper().split())
 
 
 def _by_row(columns: Sequence[pa.Array], rows: int, kind: pa.DataType) -> pa.Array:

@@ -13,14 +13,15 @@ from procrisk.units.tables import Cells
 
 NUMBER, CATEGORY = "number", "category"
 IDENTIFIER, FREE_TEXT, EMPTY, IGNORED = "an identifier", "free text", "empty", "ignored by the settings"
+TOO_RARE = "a category with only rare values"
 MISSING = "NA"
-_CODE_WORD = re.compile(r"ID|IDS|IDENTIF\w*|COD|CODE|CODIGO|CD|CLAVE|KEY|UUID|CPF|CNPJ|RFC|CEP|ZIP|MATRICULA|UASG")
+_CODE_WORD = re.compile(r"ID|IDS|IDENTIF\w*|COD|CODE|CODIGO|CD|CLAVE|NR|NU|UUID|CPF|CNPJ|RFC|CEP|ZIP|MATRICULA|UASG|UG")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # Fewer than this say nothing of a category, and might point at one unit.
 _RAREST_LEVEL, _MOST_LEVELS = 10, 1_000
 _ALWAYS_A_CATEGORY, _MOST_DISTINCT_SHARE = 50, 0.2
 _LEAST_NUMBER_SHARE = 0.9
-_WORDS_OF_A_SENTENCE, _LONG_NUMBER = 6, 1e10
+_WORDS_OF_A_SENTENCE, _SHORTEST_CODE, _LONG_NUMBER = 6, 10_000, 1e10
 
 
 class Described(NamedTuple):
@@ -50,6 +51,7 @@ def describe(
         F.sum(F.when(is_filled, count).otherwise(0)).alias("filled"),
         F.sum(F.when(number.isNotNull(), count).otherwise(0)).alias("numbers"),
         F.count_if(is_filled).alias("distinct"),
+        F.count("text").alias("texts"),
         F.bool_and(number % 1 == 0).alias("is_whole"),
         F.min(number).alias("least"),
         F.max(number).alias("most"),
@@ -66,6 +68,8 @@ def describe(
     levels = dict(map(tuple, ranked.groupBy("column").agg(F.sort_array(F.collect_set("level"))).collect()))
     for place, kind in kinds.items():
         row, name = by_column[place], own.columns[place]
+        if kind == CATEGORY and place not in levels:
+            kind = TOO_RARE
         if kind != NUMBER:
             yield Described(
                 table, name, kind, levels=tuple(levels.get(place, ())) if kind not in (EMPTY, IGNORED) else ()
@@ -85,7 +89,8 @@ def _kind(name: str, profile: Row, settings: UnitRiskSettings) -> str:
         return IGNORED
     if not profile.filled:
         return EMPTY
-    is_number = profile.numbers >= _LEAST_NUMBER_SHARE * profile.filled
+    # A few spellings of "unknown" leave a column of many numbers what it is.
+    is_number = profile.numbers >= _LEAST_NUMBER_SHARE * profile.filled or profile.texts < 0.1 * profile.distinct
     if is_among(settings.categories):
         return CATEGORY
     if is_among(settings.keep):
@@ -93,7 +98,9 @@ def _kind(name: str, profile: Row, settings: UnitRiskSettings) -> str:
     is_varied = profile.distinct > max(_ALWAYS_A_CATEGORY, _MOST_DISTINCT_SHARE * profile.filled)
     is_named_a_code = any(map(_CODE_WORD.fullmatch, words(_CAMEL_CASE.sub(" ", name))))
     if is_number and not (profile.is_whole and is_named_a_code):
-        is_serial = profile.distinct == profile.filled and profile.most - profile.least < 2 * profile.filled
+        is_dense = profile.most - profile.least < 2 * profile.filled
+        is_of_one_width = profile.least >= _SHORTEST_CODE and len(f"{profile.least:.0f}") == len(f"{profile.most:.0f}")
+        is_serial = profile.distinct == profile.filled and (is_dense or is_of_one_width)
         return (
             IDENTIFIER if profile.is_whole and is_varied and (is_serial or profile.median >= _LONG_NUMBER) else NUMBER
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,8 +25,8 @@ _DISCRETISERS: dict[str, Callable[[Vector, Codes], list[float]]] = {
     "cacc": partial(cacc_cuts, most_intervals=12),
 }
 _SCORES: tuple[Score, ...] = ("bic", "aic", "loglik")
-# The paper's 0 to 19, except that with none, one unseen value would make a unit certain.
-_SMOOTHINGS = (0.1, *range(1, 20))
+# The paper's 0 to 19, with Laplace's 1 preferred. With none, one unseen value would make a unit certain.
+_SMOOTHINGS = (*range(1, 20), 0.1)
 # Each holds a copy of the features.
 _MOST_THREADS = 4
 
@@ -51,7 +51,7 @@ class Classifier(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """`fold_aucs` has each family at its best smoothing. `held_out` are the winner's scores in the folds."""
+    """`fold_aucs` has each family at its chosen smoothing. `held_out` are the winner's scores in the folds."""
 
     fold_aucs: pd.DataFrame
     finalists: dict[Candidate, Classifier]
@@ -83,7 +83,9 @@ def compare(x: Matrix, y: NDArray[np.bool_], seed: int) -> Comparison:
     measured = np.array(
         [aucs(np.column_stack([*own.values()]), y[unseen]) for own, (_, unseen) in zip(scores, folds, strict=True)]
     )
-    best = pd.Series(measured.mean(axis=0)).groupby([each.name for each in candidates], sort=False).idxmax()
+    every_auc = pd.DataFrame(measured)
+    families = every_auc.T.groupby([each.name for each in candidates], sort=False)
+    best = pd.Series({name: simplest_within_noise(own.T) for name, own in families})
     fold_aucs = pd.DataFrame(measured[:, best], columns=best.index)
     winner = candidates[best[simplest_within_noise(fold_aucs)]]
     held_out = np.empty(len(y))
@@ -92,10 +94,10 @@ def compare(x: Matrix, y: NDArray[np.bool_], seed: int) -> Comparison:
     return Comparison(fold_aucs, {candidates[p]: classifiers[candidates[p]] for p in best}, winner, held_out, selection)
 
 
-def simplest_within_noise(fold_aucs: pd.DataFrame) -> str:
+def simplest_within_noise(fold_aucs: pd.DataFrame) -> Any:
     """The first column whose mean is within one standard error of the best."""
     means = fold_aucs.mean()
-    return str((means >= means.max() - fold_aucs[means.idxmax()].sem()).idxmax())
+    return (means >= means.max() - fold_aucs[means.idxmax()].sem()).idxmax()
 
 
 def _classifiers(

@@ -36,7 +36,7 @@ def study_sections(study: Study) -> Iterator[Section]:
         )
         for each, (features, _) in comparison.finalists.items()
     ]
-    text = "Every step is fitted inside each fold. The simplest model within one standard error of the best is chosen."
+    text = "Features are selected inside each fold. The simplest model within one standard error of the best wins."
     table = pd.DataFrame(families, columns=["Model", "Features", "Smoothing", "AUC", ""])
     yield Section("comparison", "Ten-fold cross-validation", text, table, is_printed=True)
 

@@ -1,12 +1,14 @@
 """`procrisk unit-risk`. An argument that is given overrides the same key in `settings`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
-from procrisk.ensembles.registry import Registry, tracking_uri
+from procrisk.ensembles.registry import CHALLENGER, Registry, tracking_uri
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.validation import objections_to
 from procrisk.lake.job import Job, running, stage
@@ -20,7 +22,7 @@ from procrisk.reading.sources import expand_local
 from procrisk.reports.page import Report
 from procrisk.reports.wording import SIMULATED
 from procrisk.settings import PathLike, Paths, Settings
-from procrisk.tracking import Outcome, give_aliases, log_run, model_in_use, outcome_of
+from procrisk.tracking import Outcome, give_aliases, log_run, outcome_of
 from procrisk.units import findings, publishing
 from procrisk.units.buyers import buyers_as_units
 from procrisk.units.features import feature_matrix
@@ -81,6 +83,7 @@ def _train(job: Job) -> Outcome:
         study = study_units(job, tables, labels)
     registry, model, winner = opening.result(), study.model, study.comparison.winner
     objections = objections_to((f for f in study.figures if (f.split, f.model) == (TEST, winner.name)), {})
+    model = replace(model, facts=model.facts | {"id": job.settings.unit_risk.id, "has_passed": not objections})
     if not model.features:
         job.notes.append(
             "No feature tells the classes apart, so every unit has the base rate and no model is registered."
@@ -106,14 +109,25 @@ def _train(job: Job) -> Outcome:
 
 def _score_new(job: Job) -> Outcome:
     name = job.settings.mlflow.unit_risk_model
-    if not (found := model_in_use(job, Registry(job.settings.mlflow, job.lake.location), name)):
+    registry = Registry(job.settings.mlflow, job.lake.location)
+    # The newest, since scores of two models must not share a table.
+    if not (found := registry.load(name, CHALLENGER)):
         raise ProcriskError(f"No model is registered as {name}. Run once without --score-only.")
     model, registered = found
+    earlier = job.lake.find(unit_tables.UNIT_SCORES.name)
+    if earlier is not None and not earlier.where(~F.col("model_version").eqNullSafe(registered.version)).isEmpty():
+        raise ProcriskError(
+            f"Version {registered.version} did not score the lake's units. Train again, or use another lake."
+        )
+    if not model.facts["has_passed"]:
+        job.notes.append(f"Version {registered.version} failed validation, so its scores may be noise.")
+    own = job.settings.unit_risk
+    job.settings = job.settings.overridden(unit_risk=own.model_dump() | {"id": own.id or model.facts["id"]})
     definitions = publishing.definitions_in(model)
     with stage("Reading"):
         columns = sorted({each.column for each in definitions if each.table == OWN and each.column})
         tables = read_units(job, columns) if job.settings.units else buyers_as_units(job)
-        add_related(job, tables)
+        add_related(job, tables, {each.table for each in definitions})
     with stage("Scoring and writing"):
         x = feature_matrix(tables.units["key"], tables.cells, definitions)
         units = tables.units.assign(label=pd.array([None] * len(x), "boolean"), split=NEW, held_out_score=np.nan)

@@ -16,7 +16,7 @@ _SPELLINGS = {
     **dict.fromkeys(("1", "TRUE", "T", "YES", "Y", "SIM", "SI", "S", "VERDADEIRO", "VERDADERO", "CORRUPT"), True),
     **dict.fromkeys(("0", "FALSE", "F", "NO", "N", "NAO", "FALSO", "NONCORRUPT", "NOTCORRUPT"), False),
 }
-_BUYERS = ["buyer_id", "buyer", "buyer_name", "unit_name", "name"]
+_BUYERS = ["buyer_id", "buyer", "buyer_name", "unit", "unit_name", "name"]
 
 
 def labels_of(job: Job, tables: Tables) -> pd.Series:
@@ -37,13 +37,11 @@ def labels_of(job: Job, tables: Tables) -> pd.Series:
 def _from_column(published: pd.Series, positive: str | None) -> pd.Series:
     values = published.dropna().unique().tolist()
     if positive is not None:
-        if words(positive) not in map(words, values):
-            raise ProcriskError(
-                f'No unit has the label "{positive}". They have {alternatives(sorted(values)[:8] or [""])}.'
-            )
-        meanings: dict[str, bool | None] = {value: words(value) == words(positive) for value in values}
+        meanings: dict[str, bool | None] = {value: _spelling(value) == _spelling(positive) for value in values}
+        if not any(meanings.values()):
+            raise ProcriskError(f'No unit has the label "{positive}", only {alternatives(sorted(values)[:8] or [""])}.')
     else:
-        meanings = {value: None if value.startswith("-") else _SPELLINGS.get(squeezed(value)) for value in values}
+        meanings = {value: _SPELLINGS.get(_spelling(value)) for value in values}
     if unknown := sorted(value for value, meaning in meanings.items() if meaning is None):
         raise ProcriskError(
             f"The label holds {alternatives(unknown[:8])}, which is neither yes nor no. "
@@ -52,21 +50,32 @@ def _from_column(published: pd.Series, positive: str | None) -> pd.Series:
     return published.map(meanings).astype("boolean")
 
 
+def _spelling(label: str) -> str:
+    return "-" * label.startswith("-") + squeezed(label)
+
+
 def _listed(job: Job, tables: Tables) -> pd.Series:
     settings, units = job.settings.unit_risk, tables.units
     columns = {"id": id_headings(job, settings.list_id) + ([] if settings.list_id else _BUYERS)}
     if settings.grounds_column:
         columns["grounds"] = [settings.grounds_column]
-    rows = read(job, settings.label_list, cell_reader(job.settings, columns, [*columns]), tables.rejected)
+    rows = read(
+        job, settings.label_list, cell_reader(job.settings, columns, [*columns], reads_all=False), tables.rejected
+    )
     entries = rows.select("id", key_of(F.col("id")).alias("key"), "grounds").distinct().collect()
     if settings.grounds_column:
-        wanted = [_spaced(phrase) for phrase in settings.grounds]
-        entries = [entry for entry in entries if any(phrase in _spaced(entry.grounds or "") for phrase in wanted)]
+        on_grounds = {
+            phrase: [e for e in entries if _spaced(phrase) in _spaced(e.grounds or "")] for phrase in settings.grounds
+        }
+        job.notes += [
+            f'No entry of the list has the grounds "{phrase}".' for phrase, own in on_grounds.items() if not own
+        ]
+        entries = [entry for own in on_grounds.values() for entry in own]
     names = units["unit_name"].dropna().map(buyer_key)
     # A name that two units share says nothing of either.
     names = names.drop_duplicates(keep=False)
     key_by_name = dict(zip(names, units["key"][names.index], strict=True))
-    keys = set(units["key"])
+    keys = set(units["key"]) if tables.has_ids else set()
     found = {entry.id: entry.key if entry.key in keys else key_by_name.get(buyer_key(entry.id)) for entry in entries}
     if unmatched := sorted(name for name, key in found.items() if key is None):
         message = f'{len(unmatched):,} of the {len(found):,} on the list match no one unit, such as "{unmatched[0]}".'

@@ -18,17 +18,28 @@ Source = tuple[str, str | None]
 
 def strength_of_columns(x: Matrix, y: NDArray[np.bool_], definitions: Sequence[Definition]) -> dict[Source, float]:
     """The best AUC that each table's column reaches alone: through one feature or, for a category, through all."""
-    starts = range(0, x.shape[1], _FEATURES_AT_ONCE)
-    single = np.concatenate([[], *(aucs(x[:, start : start + _FEATURES_AT_ONCE], y) for start in starts)])
+    fills = np.array([definition.fill for definition in definitions], np.float32)
+    # The gaps count too: an amount may be filled in only after the outcome.
+    single = np.maximum(_strengths(x, y), _gap_strengths(x == fills, y))
     strength: dict[Source, float] = defaultdict(float)
     levels = defaultdict(list)
     for place, (definition, auc) in enumerate(zip(definitions, single, strict=True)):
-        strength[definition[:2]] = max(strength[definition[:2]], auc, 1 - auc)
+        strength[definition[:2]] = max(strength[definition[:2]], auc)
         if definition.level is not None and definition.summary in (None, "mean"):
             levels[definition[:2]].append(place)
     for source, places in levels.items():
         strength[source] = max(strength[source], _of_all_levels(x[:, places], y))
     return dict(strength)
+
+
+def _gap_strengths(is_gap: NDArray[np.bool_], y: NDArray[np.bool_]) -> Vector:
+    return np.asarray(0.5 + np.abs(is_gap[y].mean(axis=0) - is_gap[~y].mean(axis=0)) / 2)
+
+
+def _strengths(x: Matrix, y: NDArray[np.bool_]) -> Vector:
+    starts = range(0, x.shape[1], _FEATURES_AT_ONCE)
+    found = np.concatenate([[], *(aucs(x[:, start : start + _FEATURES_AT_ONCE], y) for start in starts)])
+    return np.asarray(np.maximum(found, 1 - found))
 
 
 def aucs(scores: Matrix | Vector, y: NDArray[np.bool_]) -> Vector:

@@ -1,6 +1,6 @@
 """The table of units and those related to it, each as one row per cell."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -38,6 +38,8 @@ class Tables:
     units: pd.DataFrame
     cells: dict[str, Cells]
     rejected: list[DataFrame] = field(default_factory=list)
+    # False where the ids are only the numbers of rows.
+    has_ids: bool = True
 
 
 def key_of(id: Column) -> Column:
@@ -46,7 +48,9 @@ def key_of(id: Column) -> Column:
 
 
 def id_headings(job: Job, own: str | None) -> list[str]:
-    return [own] if own else list(dict.fromkeys(filter(None, [job.settings.unit_risk.id, *_USUAL_IDS])))
+    """Of another table's column with the units' ids. A bare `id` there may well number that table's own rows."""
+    shared = job.settings.unit_risk.id
+    return [own] if own else [shared, "unit_id"] if shared and squeezed(shared) != "ID" else ["unit_id"]
 
 
 def read(job: Job, paths: Sequence[str], reader: RecordReader, rejected: list[DataFrame]) -> DataFrame:
@@ -68,20 +72,21 @@ def read_units(job: Job, known_columns: Sequence[str] | None) -> Tables:
     rejected: list[DataFrame] = []
     rows = read(job, job.settings.units, cell_reader(job.settings, columns | landmarks, required), rejected)
 
-    files = [row.source_file for row in rows.select("source_file").distinct().collect()]
-    # New units must not take the row numbers of earlier ones.
-    is_alone = len(files) == 1 and known_columns is None
-    place = (
-        F.col("row").cast("string") if is_alone else F.concat_ws(":", F.substring_index("source_file", "/", -1), "row")
-    )
-    rows = rows.withColumn("unit_id", F.coalesce("id", place)).withColumn("key", key_of(F.col("unit_id")))
+    files = rows.groupBy("source_file").agg(F.count("*"), F.count("id"), F.count_distinct("row")).collect()
+    has_ids = all(ids for _, _, ids, _ in files)
+    if any(distinct < count and not ids for _, count, ids, distinct in files):
+        raise ProcriskError("The rows of a Delta table have no order to number them by. Name a column in --id.")
+    # New units must not take the numbers of earlier ones.
+    prefixes = [F.lit(job.run_id)] * (known_columns is not None) + [F.col("source_file")] * (len(files) > 1)
+    rows = rows.withColumn("unit_id", F.coalesce("id", F.concat_ws(":", *prefixes, "row")))
+    rows = rows.withColumn("key", key_of(F.col("unit_id")))
     units = collected(rows.select("key", "unit_id", F.col("name").alias("unit_name"), "agency", "label"))
     if len(repeated := units["unit_id"][units["key"].duplicated()]):
         raise ProcriskError(
             f'The id "{repeated.iloc[0]}" is on more than one row of the units. Name a column with one id for each '
             "unit in --id, and give a table with several rows for a unit under unit_risk.related."
         )
-    return Tables(units, {OWN: _unpacked(rows)}, rejected)
+    return Tables(units, {OWN: _unpacked(rows)}, rejected, has_ids)
 
 
 def collected(units: DataFrame) -> pd.DataFrame:
@@ -91,14 +96,19 @@ def collected(units: DataFrame) -> pd.DataFrame:
     return found.sort_values("key", ignore_index=True)
 
 
-def add_related(job: Job, tables: Tables) -> None:
+def add_related(job: Job, tables: Tables, needed: Collection[str] | None = None) -> None:
+    """`needed` are the tables of a registered model, in which a few new units may well have no row."""
     keys = job.spark.createDataFrame(tables.units[["key"]], "key string")
     for name, related in job.settings.unit_risk.related.items():
+        if needed is not None and name not in needed:
+            continue
+        if not tables.has_ids:
+            raise ProcriskError(f"The related table {name} needs the units' ids. Name their column in --id.")
         reader = cell_reader(job.settings, {"id": id_headings(job, related.id)}, ["id"], related.durations)
         rows = read(job, related.path, reader, tables.rejected).withColumn("key", key_of(F.col("id")))
         marked = rows.join(F.broadcast(keys.withColumn("is_known", F.lit(True))), "key", "left")
         [[count, known]] = marked.agg(F.count("*"), F.count("is_known")).collect()
-        if not known:
+        if not known and needed is None:
             raise ProcriskError(
                 f"No row of the related table {name} has a unit's id. Check --id and its own id column."
             )

@@ -71,3 +71,9 @@ def test_a_feature_at_every_root_has_the_full_weight(sample):
     first, *others = attribute_weights(*sample, seed=0)
     assert first == pytest.approx(1)
     assert max(others) <= 2**-0.5
+
+
+def test_smoothing_does_not_make_a_rare_interval_without_positives_look_risky():
+    codes, classes = (np.arange(2_000) >= 1_995).astype(int)[:, None], (np.arange(2_000) < 80).astype(int)
+    common, rare = replace(counted(codes, classes, [[0.5]], [NO_PARENT]), smoothing=12).predict(np.array([[0], [1]]))
+    assert rare < common

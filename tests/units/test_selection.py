@@ -45,6 +45,12 @@ def test_a_category_gives_the_label_away_even_if_no_one_level_does():
     assert strength["", "other"] < 0.6
 
 
+def test_a_number_gives_the_label_away_by_its_gaps():
+    y = np.arange(400) < 100
+    recovered = np.where(y, np.linspace(0, 10, 400) % 2, 1)[:, None].astype(np.float32)
+    assert strength_of_columns(recovered, y, [Definition("", "recovered", fill=1)])["", "recovered"] > 0.99
+
+
 def test_a_band_holds_its_lower_end():
     bands = band_of(pd.Series([0, 0.1999, 0.2, 0.4, 0.6, 0.8, 1]))
     assert bands.tolist() == ["Very Low", "Very Low", "Low", "Medium", "High", "Very High", "Very High"]

@@ -44,7 +44,10 @@ class Network:
         """The prior's, then each feature's times its weight."""
         tables = []
         for counts, weight in zip([self.class_counts, *self.counts], [1, *self.weights], strict=True):
-            smoothed = counts + (pseudo_count(counts) if pseudo_count else self.smoothing)
+            # The same count would weigh more in the smaller class, and so make every rare interval look like it.
+            shares = len(self.class_counts) * self.class_counts / self.class_counts.sum()
+            usual = self.smoothing * shares.reshape(-1, *[1] * (counts.ndim - 1))
+            smoothed = counts + (pseudo_count(counts) if pseudo_count else usual)
             tables.append(weight * np.log(smoothed / smoothed.sum(axis=-1, keepdims=True)))
         return tables
 
