@@ -65,6 +65,16 @@ def screened(awards: DataFrame, exclusions: DataFrame) -> DataFrame:
     for strength, key in enumerate(_KEYS.values()):
         agrees = F.coalesce(F.col(f"vendor_{key}") == F.col(key), F.lit(True))
         matches = matches.where(agrees | (F.col("strength") <= strength))
+    # In SAM's own sample, DUNS numbers stand on other firms' rows.
+    names = F.col("vendor_name_key"), F.col("name_key")
+    is_unlike = F.levenshtein(*names) > F.greatest(*map(F.length, names)) / 2
+    is_doubtful = (F.col("evidence") == "duns") & is_unlike
+    matches = matches.withColumns(
+        {
+            "evidence": F.when(is_doubtful, "duns_but_another_name").otherwise(F.col("evidence")),
+            "strength": F.when(is_doubtful, len(_KEYS)).otherwise(F.col("strength")),
+        }
+    )
     day = F.col("award_date")
     timing = (
         F.when(F.col("ends_on") < day, ENDED_BEFORE)

@@ -42,5 +42,5 @@ def excluded(matches: DataFrame) -> Section:
     if not rows:
         return Section("exclusions", "Excluded vendors", "No award matches the list.", is_printed=True)
     table = pd.DataFrame(rows, columns=["Excluded", "Match", "Awards", "Vendors", "Mean percentile", "In top quarter"])
-    text = "The table award_exclusions has them. A match by name may be another firm. Chance gives 50, and 25%."
+    text = "The table award_exclusions has them. Only a UEI is sure to be the same firm. Chance gives 50, and 25%."
     return Section("exclusions", "Excluded vendors", text, table, is_printed=True)

@@ -15,6 +15,10 @@ _ESTIMATE = "compare the planned value with an independent cost estimate"
 _CAPACITY = "check the vendor's capacity beside its other work"
 _PEERS = "compare the scope and ceiling with those of similar awards that grew"
 _RECORD = "read the modifications of those earlier awards"
+_INSTRUMENTS = {
+    **{"A": "a blanket purchase agreement", "C": "a contract", "D": "an indefinite-delivery contract"},
+    **{"F": "an order", "P": "a purchase order"},
+}
 
 
 class Signal(NamedTuple):
@@ -29,6 +33,11 @@ class Signal(NamedTuple):
 
 def _either(yes: str, no: str) -> Callable[[float], str]:
     return lambda value: yes if value else no
+
+
+def _instrument(letters: str) -> str:
+    own, parent = (_INSTRUMENTS.get(letter, f'an instrument of type "{letter}"') for letter in letters)
+    return f"by its number, it is {'an order' if letters[0] == '-' else own}" + f" under {parent}" * (letters[1] != "-")
 
 
 def _record(party: str, whose: str) -> Signal:
@@ -66,7 +75,7 @@ SIGNALS = {
     "category": Signal(BUREAU, 'its category is "{}"'.format, _PEERS),
     "sector": Signal(BUREAU, 'its NAICS sector is "{}"'.format, _PEERS),
     "office": Signal(BUREAU, 'its office is "{}"'.format, _PEERS, is_papers=False),
-    "instrument": Signal(DESIGN, 'its instrument letters are "{}"'.format, _CEILING, is_papers=False),
+    "instrument": Signal(DESIGN, _instrument, _CEILING, is_papers=False),
     "funded_share": Signal(DESIGN, "{:.0%} of its planned value was funded at award".format, _CEILING, is_papers=False),
     "days_to_start": Signal(
         TIMING,

@@ -18,7 +18,9 @@ from procrisk.text import squeezed
 BASE = "0"
 _OF_EVERY_ROW = (
     *("award_id", "contract_number", "parent_number", "parent_agency", "bureau", "modification"),
-    *("transaction_number", "action_date", "current_value", "end_date"),
+    *("transaction_number", "action_date", "current_value"),
+    # Every row helps to tell whether the day or the month comes first.
+    *("start_date", "end_date", "potential_end_date"),
 )
 _OF_MODIFICATIONS = ("value_change", "ceiling_change")
 _CODED = ("extent_competed", "solicitation", "commercial_item", "pricing", "award_type", "performance_based")

@@ -21,7 +21,7 @@ FIRST_YEAR, LAST_YEAR = 1900, 2100
 _AGREEMENT = 0.95
 
 _SYMBOLS = re.compile(r"^[$€£]\s*|\s*[$€£]$")
-_NEGATIVE = re.compile(r"\((.+)\)|[-−](.*)")
+_NEGATIVE = re.compile(r"\((.+)\)|[-−](.*)|(.+)-")
 _WITH_POINT, _WITH_COMMA = (
     re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?")
     for group, mark in (",.", ".,")
@@ -64,9 +64,9 @@ def cell_text(cell: object) -> str:
 def number_readings(text: str) -> Readings[float]:
     """The number if the decimal mark is a point, and if it is a comma."""
     text = _SYMBOLS.sub("", unicodedata.normalize("NFKC", text))
-    # A spreadsheet's accounting format.
+    # Accounting formats.
     if negative := _NEGATIVE.fullmatch(text):
-        text = f"-{_SYMBOLS.sub('', negative[1] or negative[2] or '0')}"
+        text = f"-{_SYMBOLS.sub('', negative[1] or negative[2] or negative[3] or '0')}"
     return (
         float(text.translate(_POINT_TO_PLAIN)) if _WITH_POINT.fullmatch(text) else None,
         float(text.translate(_COMMA_TO_PLAIN)) if _WITH_COMMA.fullmatch(text) else None,

@@ -22,7 +22,11 @@ def study_sections(study: Study) -> Iterator[Section]:
         table = pd.DataFrame(sorted(rows, key=lambda row: row[1]), columns=["Column", "It is"])
         yield Section("left_out", "Columns left out", "unit_risk.keep brings one back.", table, is_printed=True)
 
-    steps = {"Made": study.features_made, **comparison.selection.left_after, "Discretised": len(study.model.features)}
+    steps = {
+        "Made": study.features_made,
+        **comparison.selection.left_after,
+        "Discretised": len(comparison.finalists[winner].features),
+    }
     yield Section("selection", "Features left after each step", table=pd.DataFrame([steps]), is_printed=True)
 
     found = {(figure.split, figure.model, figure.metric): figure for figure in study.figures}

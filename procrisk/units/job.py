@@ -1,7 +1,6 @@
 """`procrisk unit-risk`. An argument that is given overrides the same key in `settings`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ from pyspark.sql import functions as F
 
 from procrisk.ensembles.registry import CHALLENGER, Registry, tracking_uri
 from procrisk.errors import ProcriskError
-from procrisk.evaluation.validation import objections_to
 from procrisk.lake.job import Job, running, stage
 from procrisk.lake.location import Location
 from procrisk.lake.tables import tables_in
@@ -27,7 +25,7 @@ from procrisk.units import findings, publishing
 from procrisk.units.buyers import buyers_as_units
 from procrisk.units.features import feature_matrix
 from procrisk.units.labels import labels_of
-from procrisk.units.study import NEW, TEST, study_units
+from procrisk.units.study import NEW, study_units
 from procrisk.units.tables import OWN, Tables, add_related, read_units
 
 _NEXT = "SELECT unit_id, risk_score, risk_band, reasons FROM unit_scores ORDER BY risk_score DESC LIMIT 20"
@@ -82,12 +80,9 @@ def _train(job: Job) -> Outcome:
         opening = pool.submit(Registry, job.settings.mlflow, job.lake.location)
         study = study_units(job, tables, labels)
     registry, model, winner = opening.result(), study.model, study.comparison.winner
-    objections = objections_to((f for f in study.figures if (f.split, f.model) == (TEST, winner.name)), {})
-    model = replace(model, facts=model.facts | {"id": job.settings.unit_risk.id, "has_passed": not objections})
+    objections = model.facts["objections"]
     if not model.features:
-        job.notes.append(
-            "No feature tells the classes apart, so every unit has the base rate and no model is registered."
-        )
+        job.notes.append("No model clearly beats chance, so every unit has the base rate and no model is registered.")
     elif objections:
         job.notes.append(f"The model failed validation: {'; '.join(objections)}. Its scores and rules may be noise.")
 
@@ -119,7 +114,7 @@ def _score_new(job: Job) -> Outcome:
         raise ProcriskError(
             f"Version {registered.version} did not score the lake's units. Train again, or use another lake."
         )
-    if not model.facts["has_passed"]:
+    if model.facts["objections"]:
         job.notes.append(f"Version {registered.version} failed validation, so its scores may be noise.")
     own = job.settings.unit_risk
     job.settings = job.settings.overridden(unit_risk=own.model_dump() | {"id": own.id or model.facts["id"]})

@@ -1,6 +1,6 @@
 """Training on four fifths of the labelled units, and testing on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from procrisk.ensembles.learners import Matrix, Recipe, Sample, learner_named
 from procrisk.ensembles.model import Ensemble, Feature
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.figures import Figure, measure_cases
+from procrisk.evaluation.validation import objections_to
 from procrisk.lake.job import Job, stage
 from procrisk.text import squeezed
 from procrisk.units.columns import CATEGORY, NUMBER, Described, describe
@@ -68,10 +69,20 @@ def study_units(job: Job, tables: Tables, labels: pd.Series) -> Study:
     with stage("Testing"):
         figures = [*_in_folds(comparison), *_on_test(comparison, x, y, train, test, seed)]
 
+    own = [figure for figure in figures if figure.model == comparison.winner.name]
+    objections = objections_to((figure for figure in own if figure.split == TEST), {})
     features, network = comparison.finalists[comparison.winner]
+    # Rules that are noise would still put real units in the high bands.
+    if objections and not any(figure.split == CROSS_VALIDATION and figure.low > 0.5 for figure in own):
+        features, network = features[:0], replace(network, cuts=[], parents=[], counts=[], weights=[])
     chosen = [definitions[place] for place in features]
     inputs = [Feature(each.name, typical=0 if each.level else each.fill) for each in chosen]
-    model = Ensemble(Recipe("bayes", trees=0), inputs, [[network.stored()]], facts={"definitions": chosen})
+    model = Ensemble(
+        Recipe("bayes", trees=0),
+        inputs,
+        [[network.stored()]],
+        facts={"definitions": chosen, "id": settings.id, "objections": objections},
+    )
     units = tables.units.assign(label=labels, split=UNLABELLED, held_out_score=np.nan)
     units.loc[train, "split"], units.loc[test, "split"] = TRAIN, TEST
     units.loc[train, "held_out_score"] = comparison.held_out

@@ -170,10 +170,12 @@ def test_exclusions_match_by_the_strongest_key_that_both_have(spark):
         {"uei": "U1", "name_key": "A", "starts_on": "2020-06-02"},
         {"uei": "U2", "duns": "D2", "starts_on": "2010-01-01", "ends_on": "2020-05-31"},
         {"uei": "U3", "name_key": "C"},
+        {"duns": "D2", "name_key": "UNLIKE"},
     ]
     found = screened(awards, literal_rows(spark, listed, EXCLUSIONS.ddl)).select("award_id", "evidence", "timing")
     assert sorted(map(tuple, found.collect())) == [
         ("by duns", "duns", "ended_before"),
+        ("by duns", "duns_but_another_name", "undated"),
         ("by name", "name", "undated"),
         ("by uei", "uei", "at_award"),
         ("by uei", "uei", "later"),

@@ -73,3 +73,8 @@ def test_any_date_survives_both_orders(day):
 @given(st.text() | st.text("0123456789-/.,: eE²"))
 def test_no_text_makes_a_parser_fail(text):
     assert len(number_readings(text)) == len(date_readings(text)) == 2
+
+
+@pytest.mark.parametrize("text", ["-$1,200.50", "($1,200.50)", "$(1,200.50)", "1,200.50-", "−1200.5"])
+def test_accounting_formats_are_negative(text):
+    assert number_readings(text)[0] == -1_200.5

@@ -94,6 +94,16 @@ def test_the_lakes_buyers_are_units_and_a_list_names_the_positive_ones(spark, la
     assert "giveaway" in outcome.report["left_out"].table.set_index("Column")["It is"]["contracts"]
 
 
+def test_random_labels_give_no_rules_and_put_no_unit_at_risk(spark, tmp_path):
+    random = np.random.default_rng(0)
+    pd.DataFrame(random.normal(size=(500, 60)).round(2)).add_prefix("x").assign(bad=np.arange(500) < 80).to_parquet(
+        tmp_path / "u.parquet"
+    )
+    outcome = procrisk.unit_risk(tmp_path / "u.parquet", "bad", tmp_path / "lake", spark=spark)
+    assert (outcome.model_uri, len(table(tmp_path / "lake", "unit_rules"))) == (None, 0)
+    np.testing.assert_allclose(table(tmp_path / "lake", "unit_scores")["risk_score"], 0.16)
+
+
 def test_the_real_agreements_run_and_their_giveaway_is_named(spark, real_data, tmp_path, capsys):
     units = real_data / "brazil/agreement-failures.tsv.gz"
     main(["unit-risk", f"--units={units}", "--label=INSUCESSO", "--agency=COD_ORGAO", f"--lake={tmp_path}"])

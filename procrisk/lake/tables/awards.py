@@ -50,7 +50,7 @@ _RECORD = {
 
 AWARD_TRANSACTIONS = Table(
     "award_transactions",
-    "The transactions as read. What describes an award is kept on its modification 0 only.",
+    "The transactions as read. But for dates, what describes an award is kept on its modification 0 only.",
     {
         **_ID,
         "modification": text("0 for the award itself"),
@@ -179,7 +179,7 @@ AWARD_EXCLUSIONS = Table(
         **_AWARD,
         **_VENDOR,
         "timing": text("at_award, later, ended_before, or undated"),
-        "evidence": text("uei, or the weaker duns. A match by name alone may be another firm: check it before any use"),
+        "evidence": text("uei, duns, name or duns_but_another_name. The last two may well be another firm"),
         "excluded_name": text("The name on the list"),
         **_EXCLUSION,
         **_SCORE,
