@@ -1,10 +1,13 @@
 """The paper's four ways of dropping features, in its order."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import Lasso, LassoCV, Ridge
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.linear_model import lasso_path
 from sklearn.model_selection import StratifiedKFold
 
 from procrisk.ensembles.learners import Matrix, Vector
@@ -13,7 +16,8 @@ FOLDS = 10
 _PERFECT, _HIGH = 1 - 1e-5, 0.7
 # As multiples of the number of units.
 _RIDGE_PENALTIES = np.logspace(-2, 2, 5)
-_LASSO_PENALTIES, _LASSO_RANGE = 25, 1e-3
+# As shares of the least one that leaves no feature.
+_LASSO_PENALTIES = np.geomspace(1, 1e-3, 25)
 
 Places = NDArray[np.intp]
 Folds = list[tuple[Places, Places]]
@@ -40,7 +44,7 @@ def select_features(x: Matrix, y: NDArray[np.bool_], seed: int) -> Selection:
     with_class = np.abs((y - y.mean()).astype(np.float32) @ z / len(z)).round(6)
     distinct = uncorrelated(correlations, np.arange(len(varied)), _PERFECT)
     apart = uncorrelated(correlations, distinct[np.argsort(-with_class[distinct], kind="stable")], _HIGH)
-    chosen = apart[adaptive_lasso(z[:, apart].astype(np.float64), y, seed)] if len(apart) else apart
+    chosen = apart[adaptive_lasso(z[:, apart], y, seed)] if len(apart) else apart
     steps = {"Varied in both classes": varied, "No perfect correlation": distinct, "Correlation below 0.70": apart}
     return Selection(varied[chosen], {step: len(left) for step, left in (steps | {"Adaptive Lasso": chosen}).items()})
 
@@ -55,30 +59,41 @@ def uncorrelated(correlations: Matrix, order: Places, limit: float) -> Places:
     return np.array(kept, np.intp)
 
 
-def adaptive_lasso(z: Vector, y: NDArray[np.bool_], seed: int) -> Places:
+def adaptive_lasso(z: Matrix, y: NDArray[np.bool_], seed: int) -> Places:
     """Of standardised features. Both regressions are least squares, whose many fits take seconds and not minutes.
 
-    The penalty is the largest within one standard error of the best.
+    The lasso's penalty is the largest within one standard error of the best.
     """
-    folds, target = folds_of(y, seed), y.astype(float)
-    scaled = z * np.abs(_ridge_coefficients(z, target, folds))
-    largest = np.abs(scaled.T @ (target - target.mean())).max() / len(y)
-    if not largest:
+    target, folds, product = y - y.mean(), folds_of(y, seed), z.T @ z
+
+    def cross_validated(fit: Callable[[Matrix, Vector, Matrix], Vector]) -> tuple[Vector, Vector]:
+        """The coefficients on all units, and each fold's mean squared error. Both have a column for each penalty."""
+        errors = []
+        for known, unseen in folds:
+            # The product of the features is the costly part, and a fold's few units are quickly taken out of it.
+            own = z[unseen]
+            coefficients = fit(z[known], target[known], product - own.T @ own)
+            errors.append(((own @ coefficients - target[unseen, None]) ** 2).mean(axis=0))
+        return fit(z, target, product), np.array(errors)
+
+    ridges, errors = cross_validated(_ridges)
+    weights = np.abs(ridges[:, errors.mean(axis=0).argmin()], dtype=np.float64)
+    if not (largest := np.abs(weights * (target @ z)).max() / len(y)):
         return np.array([], np.intp)
-    penalties = largest * np.geomspace(1, _LASSO_RANGE, _LASSO_PENALTIES)
-    errors = LassoCV(alphas=penalties, cv=folds, precompute=True, tol=1e-3).fit(scaled, target).mse_path_
-    means = errors.mean(axis=1)
-    enough = means.min() + errors[means.argmin()].std(ddof=1) / np.sqrt(FOLDS)
-    return np.flatnonzero(Lasso(penalties[(means <= enough).argmax()], precompute=True).fit(scaled, target).coef_)
+    lassos, errors = cross_validated(partial(_lassos, weights, largest * _LASSO_PENALTIES))
+    means = errors.mean(axis=0)
+    enough = means.min() + errors[:, means.argmin()].std(ddof=1) / np.sqrt(FOLDS)
+    return np.flatnonzero(lassos[:, (means <= enough).argmax()])
 
 
-def _ridge_coefficients(z: Vector, target: Vector, folds: Folds) -> Vector:
-    def fitted(rows: Places | slice) -> Ridge:
-        # One target for each penalty, so that all share the costly product of the features.
-        penalties = _RIDGE_PENALTIES * len(target[rows])
-        return Ridge(penalties, solver="cholesky").fit(z[rows], np.tile(target[rows, None], len(penalties)))
+def _ridges(z: Matrix, target: Vector, product: Matrix) -> Vector:
+    identity, with_target = np.eye(len(product), dtype=np.float32), target.astype(np.float32) @ z
+    factors = (cho_factor(product + float(len(z) * each) * identity, check_finite=False) for each in _RIDGE_PENALTIES)
+    return np.column_stack([cho_solve(factor, with_target, check_finite=False) for factor in factors])
 
-    errors = sum(
-        ((fitted(known).predict(z[unseen]) - target[unseen, None]) ** 2).sum(axis=0) for known, unseen in folds
-    )
-    return np.asarray(fitted(slice(None)).coef_[np.argmin(errors)])
+
+def _lassos(weights: Vector, penalties: Vector, z: Matrix, target: Vector, product: Matrix) -> Vector:
+    scaled, gram = z * weights, product * np.outer(weights, weights)
+    # scikit-learn's check would refuse a product that was computed in single precision.
+    path = lasso_path(scaled, target, alphas=penalties, precompute=gram, Xy=target @ scaled, check_input=False)[1]
+    return np.asarray(weights[:, None] * path)

@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Lasso
 from sklearn.metrics import roc_auc_score
 
 from procrisk.units.comparison import compare, simplest_within_noise
 from procrisk.units.features import Definition
 from procrisk.units.leaks import strength_of_columns
 from procrisk.units.publishing import band_of
-from procrisk.units.selection import select_features
+from procrisk.units.selection import _lassos, select_features
 
 
 def test_each_step_drops_what_it_is_for():
@@ -18,6 +19,14 @@ def test_each_step_drops_what_it_is_for():
     selection = select_features(x, y, seed=0)
     assert list(selection.left_after.values()) == [14, 13, 12, 2]
     assert set(selection.features) == {1, 4}
+
+
+def test_the_lasso_equals_scikit_learns_on_weighted_features():
+    random = np.random.default_rng(0)
+    z, weights = random.normal(size=(300, 8)).astype(np.float32), random.random(8)
+    target = z[:, 0] - z[:, 1] + random.normal(size=300)
+    expected = Lasso(0.02, fit_intercept=False).fit(z * weights, target).coef_ * weights
+    np.testing.assert_allclose(_lassos(weights, np.array([0.02]), z, target, z.T @ z)[:, 0], expected, atol=1e-3)
 
 
 def test_selection_inside_the_folds_finds_nothing_in_noise():
