@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from procrisk.ensembles.registry import CHAMPION
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
-from procrisk.lake.tables import TABLES
+from procrisk.lake.tables import features, inputs, records, reviews, scores, tables_in
 from procrisk.lake.tables.schema import Table
 from procrisk.settings import Settings
 
@@ -45,7 +45,8 @@ def outputs_of(job: Job) -> Outputs:
     Looking at every table also refuses, before any work, a lake whose tables are someone else's.
     """
     settings, mode = job.settings, mode_of(job.settings)
-    has_production = PRODUCTION in {job.lake.facts(table).get("mode") for table in TABLES}
+    own = tables_in(inputs, features, scores, reviews, records)
+    has_production = PRODUCTION in {job.lake.facts(table).get("mode") for table in own}
     if mode == PRODUCTION:
         return Outputs(mode, "", model_name(settings, mode), CHAMPION, "")
     options = " --preset paper" if mode == PAPER else f" --as-of {settings.as_of}"

@@ -1,6 +1,7 @@
 """Choosing among the Bayesian classifiers by ten-fold AUC, with every step fitted inside the folds."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from procrisk.ensembles.bayes.discretisation import cacc_cuts, mdlp_cuts
@@ -74,6 +76,8 @@ def compare(x: Matrix, y: NDArray[np.bool_], seed: int) -> Comparison:
         return scores
 
     folds = folds_of(y, seed)
+    # The lasso may not settle at its least penalties, which overfit and are never chosen.
+    warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.linear_model")
     # The folds run side by side, and one thread each keeps their sums the same on any number of cores.
     with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         final = pool.submit(fitted, np.arange(len(y)))
