@@ -9,12 +9,17 @@ from procrisk.version import VERSION as __version__
 if TYPE_CHECKING:
     from procrisk.awards.job import cost_growth
     from procrisk.awards.simulation import simulate_awards
+    from procrisk.cases.job import case_profiles
+    from procrisk.cases.simulation import simulate_cases
     from procrisk.corruption.jobs import demo, features, ingest, rollback, run, score, train, update
     from procrisk.corruption.review.job import export
     from procrisk.corruption.simulation.files import simulate
     from procrisk.corruption.study.job import study
     from procrisk.lake.query import sql
     from procrisk.lookup import explain
+    from procrisk.projects.job import project_profiles
+    from procrisk.projects.one_project import project_profile
+    from procrisk.projects.simulation import simulate_projects
     from procrisk.settings import Settings, load_settings
     from procrisk.units.job import unit_risk
     from procrisk.units.simulation import simulate_units
@@ -24,6 +29,7 @@ __all__ = [
     "ProcriskError",
     "Settings",
     "__version__",
+    "case_profiles",
     "cost_growth",
     "demo",
     "explain",
@@ -32,11 +38,15 @@ __all__ = [
     "ingest",
     "load_settings",
     "maintain",
+    "project_profile",
+    "project_profiles",
     "rollback",
     "run",
     "score",
     "simulate",
     "simulate_awards",
+    "simulate_cases",
+    "simulate_projects",
     "simulate_units",
     "sql",
     "study",
@@ -54,6 +64,11 @@ _HOMES = {
     "simulate": "procrisk.corruption.simulation.files",
     "unit_risk": "procrisk.units.job",
     "simulate_units": "procrisk.units.simulation",
+    "project_profiles": "procrisk.projects.job",
+    "project_profile": "procrisk.projects.one_project",
+    "simulate_projects": "procrisk.projects.simulation",
+    "case_profiles": "procrisk.cases.job",
+    "simulate_cases": "procrisk.cases.simulation",
     "explain": "procrisk.lookup",
     "cost_growth": "procrisk.awards.job",
     "simulate_awards": "procrisk.awards.simulation",

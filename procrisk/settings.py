@@ -57,6 +57,7 @@ class MlflowSettings(Strict):
     registered_model: str = "procrisk_corruption"
     cost_growth_model: str = "procrisk_cost_growth"
     unit_risk_model: str = "procrisk_unit_risk"
+    project_profiles_model: str = "procrisk_project_profiles"
 
 
 class CostGrowthSettings(Strict):
@@ -92,6 +93,21 @@ class UnitRiskSettings(Strict):
     giveaway_auc: float = Field(0.85, gt=0.5)
 
 
+class ProjectProfilesSettings(Strict):
+    profiles: int = Field(10, ge=2, le=30)
+    fit_on: Phrases = []
+    max_fitted: int = Field(25_000, ge=100, le=200_000)
+    repeats: int = Field(20, ge=2, le=100)
+    alert_share: float = Field(0.005, gt=0, le=0.2)
+
+
+class CaseProfilesSettings(Strict):
+    size: int = Field(2, ge=2, le=5)
+    glossary: Location = None
+    min_word_share: float = Field(0.001, ge=0, le=1)
+    only_bidding: bool = False
+
+
 class Settings(Strict):
     """The settings of a job. docs/settings.md describes each."""
 
@@ -101,6 +117,9 @@ class Settings(Strict):
     awards: PathList = []
     exclusions: PathList = []
     units: PathList = []
+    projects: PathList = []
+    amendments: PathList = []
+    cases: PathList = []
     replaces: PathList = []
     remove: PathList = []
     lake: Location = None
@@ -112,6 +131,9 @@ class Settings(Strict):
     sanction_columns: dict[str, str] = {}
     award_columns: dict[str, str] = {}
     exclusion_columns: dict[str, str] = {}
+    project_columns: dict[str, str] = {}
+    amendment_columns: dict[str, str] = {}
+    case_columns: dict[str, str] = {}
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     currency: str | None = Field(None, pattern=r"^[A-Za-z]{3}$")
@@ -138,6 +160,8 @@ class Settings(Strict):
 
     cost_growth: CostGrowthSettings = CostGrowthSettings()
     unit_risk: UnitRiskSettings = UnitRiskSettings()
+    project_profiles: ProjectProfilesSettings = ProjectProfilesSettings()
+    case_profiles: CaseProfilesSettings = CaseProfilesSettings()
     mlflow: MlflowSettings = MlflowSettings()
     spark: dict[str, str | bool] = {}
 
@@ -152,7 +176,8 @@ class Settings(Strict):
     def inputs(self) -> list[str]:
         related = [path for table in self.unit_risk.related.values() for path in table.path]
         of_units = [*self.units, *self.unit_risk.label_list, *related]
-        return [*self.contracts, *self.sanctions, *self.corrections, *self.awards, *self.exclusions, *of_units]
+        others = [*self.awards, *self.exclusions, *self.projects, *self.amendments, *self.cases]
+        return [*self.contracts, *self.sanctions, *self.corrections, *others, *of_units]
 
     def recordable(self) -> dict[str, Any]:
         """The settings to keep with a run. Spark's options stay out, since they can hold credentials."""

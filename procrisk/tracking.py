@@ -4,19 +4,30 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pyspark.sql import DataFrame
+
 from procrisk.ensembles.model import Ensemble
 from procrisk.ensembles.registry import CHALLENGER, CHAMPION, LoggedRun, Registered, Registry
 from procrisk.evaluation.figures import Figure
 from procrisk.lake.job import Job
 from procrisk.lake.tables.schema import Table
+from procrisk.reading.simulated import is_simulated
 from procrisk.reports.page import REPORT_FILE, Report
-from procrisk.reports.wording import NOT_EVIDENCE, noted
+from procrisk.reports.wording import NOT_EVIDENCE, SIMULATED, noted
 from procrisk.spark.literals import literal_rows
 
 
 def append_records(job: Job, table: Table, records: Iterable[NamedTuple]) -> None:
     if rows := [{"run_id": job.run_id, **record._asdict()} for record in records]:
         job.lake.append(table, literal_rows(job.spark, rows, table.ddl))
+
+
+def input_remarks(job: Job, rejected: DataFrame | None = None, table: Table | None = None) -> list[str]:
+    """That the input is simulated, and how many of its rows went into the table of rejected ones."""
+    remarks = [SIMULATED] * any(map(is_simulated, job.input_files))
+    if rejected is not None and table and (count := rejected.count()):
+        remarks.append(f"{count:,} rows were left out; the table {table.name} says why.")
+    return remarks
 
 
 def log_run(

@@ -66,7 +66,19 @@ def build_parser() -> ArgumentParser:
     risk.add_argument("--label-list", metavar="PATH", nargs="+", action="extend", help="or a list of the positive ones")
     risk.add_argument("--id", metavar="COLUMN", help="default: unit_id or id, or else the row's number")
     risk.add_argument("--agency", metavar="COLUMN", help="for each agency's mean and maximum")
-    for analysis in (growth, risk):
+
+    projects = add("project-profiles", "find the usual shapes of funded projects, and the projects that fit none")
+    given = projects.add_mutually_exclusive_group()
+    given.add_argument(
+        "--projects", metavar="PATH", nargs="+", action="extend", help="SICONV's agreements, or any table"
+    )
+    given.add_argument("--values", metavar="N", nargs="+", help="one project's N1 to N7, with NA for an unknown one")
+    projects.add_argument("--amendments", metavar="PATH", nargs="+", action="extend", help="to count N6 and N7 from")
+
+    cases = add("case-profiles", "group corruption cases by who was tried, and for what")
+    cases.add_argument("--cases", metavar="PATH", nargs="+", action="extend", help="Chinese judgments, tables, or both")
+
+    for analysis in (growth, risk, projects):
         analysis.add_argument("--score-only", action="store_true", help="use the registered model, and train none")
 
     rollback = add("rollback", "make the previous champion the champion again, and score with it")
@@ -92,11 +104,14 @@ def build_parser() -> ArgumentParser:
     sql.add_argument("query", help='such as "SELECT * FROM supplier_scores ORDER BY risk_rank LIMIT 10"')
     sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
-    simulate = add("simulate", "write simulated input for run, cost-growth or unit-risk", uses_lake=False)
+    simulate = add("simulate", "write simulated input for any analysis", uses_lake=False)
     simulate.add_argument(
-        "--what", choices=["contracts", "awards", "units"], default="contracts", help="default: contracts"
+        "--what",
+        choices=["contracts", "awards", "units", "projects", "cases"],
+        default="contracts",
+        help="default: contracts",
     )
-    simulate.add_argument("--rows", metavar="N", type=int, help="default: 100000, or 5480 units")
+    simulate.add_argument("--rows", metavar="N", type=int, help="default: 100000, or the size of the paper's data")
     simulate.add_argument("--seed", metavar="S", type=int, help="the same seed gives the same files (default: 0)")
     simulate.add_argument("--to", metavar="DIR", required=True, help="gets a folder for each input")
 

@@ -12,6 +12,7 @@ from procrisk.spark.jars import needed_jars
 
 _OPTIONS_THAT_ARE_SETTINGS = (
     *("contracts", "sanctions", "corrections", "awards", "exclusions", "units", "replaces", "remove"),
+    *("projects", "amendments", "cases"),
     *("lake", "schema", "as_of", "preset", "seed", "recent_years"),
 )
 _OPTIONS_THAT_ARE_ARGUMENTS = (
@@ -31,6 +32,8 @@ _SIMULATIONS = {
     "contracts": ("simulate", 100_000, "run"),
     "awards": ("simulate_awards", 100_000, "cost-growth"),
     "units": ("simulate_units", 5_480, "unit-risk"),
+    "projects": ("simulate_projects", 20_942, "project-profiles"),
+    "cases": ("simulate_cases", 1_737, "case-profiles"),
 }
 _FORMATS = {"table": tabular.as_table, "csv": tabular.as_csv, "json": tabular.as_json}
 
@@ -49,6 +52,8 @@ def execute(options: Namespace) -> str:
     if options.command == "simulate":
         return _simulate(options, settings)
     try:
+        if getattr(options, "values", None):
+            return str(procrisk.project_profile(options.values, settings=settings))
         job = getattr(procrisk, options.command.replace("-", "_"))
     except ModuleNotFoundError as error:
         raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[all]"') from None

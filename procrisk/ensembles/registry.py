@@ -5,11 +5,12 @@ import os
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from procrisk.ensembles import storage
@@ -35,6 +36,8 @@ _ENSEMBLE_PATH = "ensemble"
 _PREDICTION_NEEDS = ("lightgbm", "numba", "numpy", "pandas", "pydantic", "PyYAML", "scipy")
 _MAX_PARAMETER_LENGTH = 6000
 
+Model = TypeVar("Model")
+
 
 class LoggedRun(NamedTuple):
     id: str
@@ -48,6 +51,16 @@ class Registered(NamedTuple):
     @property
     def uri(self) -> str:
         return f"models:/{self.name}/{self.version}"
+
+
+class Package(NamedTuple):
+    """What MLflow needs to store a model. `loader` is a module whose `_load_pyfunc` reads what `save` wrote."""
+
+    save: Callable[[Path], None]
+    loader: str
+    inputs: Sequence[str]
+    outputs: Mapping[str, str]
+    needs: Sequence[str]
 
 
 class Version(NamedTuple):
@@ -104,8 +117,11 @@ class Registry:
             self._client.set_terminated(run.run_id)
         return LoggedRun(run.run_id, str(run.artifact_uri))
 
-    def register(self, run: LoggedRun, model: Ensemble, name: str) -> Registered:
+    def register(self, run: LoggedRun, model: Ensemble | Package, name: str) -> Registered:
         """Store a model with its run, as the next version of `name`."""
+        if isinstance(model, Ensemble):
+            save, outputs = partial(storage.save_ensemble, model), dict.fromkeys(model.outputs, "double")
+            model = Package(save, storage.__name__, model.inputs, outputs, _PREDICTION_NEEDS)
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
             self._client.log_artifacts(run.id, str(_save_pyfunc(model, Path(scratch))), _MODEL_PATH)
             self._create_model(name)
@@ -138,6 +154,11 @@ class Registry:
         return Version(Registered(name, str(found.version)), str(found.run_id), dict(found.tags))
 
     def load(self, name: str, alias_or_version: str) -> tuple[Ensemble, Registered] | None:
+        return self.load_with(storage.load_ensemble, name, alias_or_version)
+
+    def load_with(
+        self, read: Callable[[Path], Model], name: str, alias_or_version: str
+    ) -> tuple[Model, Registered] | None:
         """The model with that alias or version number, if there is one."""
         if (version := self.find(name, alias_or_version)) is None:
             return None
@@ -148,7 +169,7 @@ class Registry:
                 folder = self._folder / _LOCAL_ARTIFACTS / version.run_id / "artifacts" / inner
             else:
                 folder = Path(self._client.download_artifacts(version.run_id, inner, scratch))
-            return storage.load_ensemble(folder), version.registered
+            return read(folder), version.registered
 
     def _open_experiment(self) -> str:
         name = self._settings.experiment
@@ -197,23 +218,23 @@ def _create_store(folder: Path) -> None:
             Path(scratch, _LOCAL_STORE).replace(folder / _LOCAL_STORE)
 
 
-def _save_pyfunc(model: Ensemble, scratch: Path) -> Path:
+def _save_pyfunc(model: Package, scratch: Path) -> Path:
     import mlflow.pyfunc
     from mlflow.models import ModelSignature
     from mlflow.types.schema import AnyType, ColSpec, Schema
 
-    storage.save_ensemble(model, scratch / _ENSEMBLE_PATH)
+    model.save(scratch / _ENSEMBLE_PATH)
     # pandas reads a column of counts as integers or, if one is null, as floats. MLflow would refuse one of the two.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.inputs])
     # An example would put a real supplier's row into the model.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
     mlflow.pyfunc.save_model(
         str(scratch / _MODEL_PATH),
-        loader_module=storage.__name__,
+        loader_module=model.loader,
         data_path=str(scratch / _ENSEMBLE_PATH),
-        signature=ModelSignature(inputs, Schema([ColSpec("double", name) for name in model.outputs])),
+        signature=ModelSignature(inputs, Schema([ColSpec(kind, name) for name, kind in model.outputs.items()])),
         # The package travels with the model: a requirement named procrisk could fetch a stranger's package.
         code_paths=[str(Path(__file__).parents[1])],
-        pip_requirements=[f"{package}=={metadata.version(package)}" for package in _PREDICTION_NEEDS],
+        pip_requirements=[f"{package}=={metadata.version(package)}" for package in model.needs],
     )
     return scratch / _MODEL_PATH

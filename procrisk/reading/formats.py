@@ -7,6 +7,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -34,8 +35,6 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv", ".txt")
 DATA_SUFFIXES = (*_DELIMITED, ".gz", ".zip", ".parquet", *_WORKBOOKS, *_JSON)
-# Tried in this order, after a byte-order mark. Statistical detectors garble short Spanish files, even in UTF-8.
-_ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, CalamineError, pa.ArrowException)
 
 # A part that is not a table of this kind, such as a workbook's sheet of notes, comes with the reason.
@@ -92,18 +91,29 @@ def _file_parts(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[La
         elif suffix == ".zip":
             raise ProcriskError("it is an archive inside an archive. Unpack the outer one.")
         elif suffix in _JSON:
-            yield name, _grid_from_json(_decoded(opened().read()), layouts)
+            yield name, _grid_from_json(_decoded(opened().read(), layouts), layouts)
+        elif suffix == ".txt" and layouts[-1].whole_text:
+            yield name, _table_or_document(name, opened, layouts)
         else:
-            yield name, grid_from_csv(lambda: _blocks(opened()), layouts)
+            yield name, grid_from_csv(lambda: _blocks(opened(), layouts), layouts)
     except ProcriskError as error:
         raise ProcriskError(f"{name}: {error}") from None
 
 
-def _blocks(stream: IO[bytes]) -> Iterator[str]:
+def _table_or_document(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[Layout]) -> Grid:
+    with suppress(ProcriskError):
+        if len((grid := grid_from_csv(lambda: _blocks(opened(), layouts), layouts)).columns) > 1:
+            return grid
+    headings = [layouts[-1].names(field)[0] for field in layouts[-1].whole_text or ()]
+    stem = PurePosixPath(name.removesuffix(".gz")).stem
+    return grid_from_rows([headings, [stem, _decoded(opened().read(), layouts)]], layouts)
+
+
+def _blocks(stream: IO[bytes], layouts: Sequence[Layout]) -> Iterator[str]:
     while block := stream.read(BLOCK_BYTES):
         # UTF-16 cannot be cut at a line feed's byte.
         is_wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        yield _decoded(block + (_unpacked(stream) if is_wide else stream.readline(MAX_FILE_BYTES)))
+        yield _decoded(block + (_unpacked(stream) if is_wide else stream.readline(MAX_FILE_BYTES)), layouts)
 
 
 def _refuse_too_much(sizes: Iterable[int], prefix: str = "", limit: int | None = None) -> None:
@@ -127,8 +137,9 @@ def _unpacked(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     return content
 
 
-def _decoded(content: bytes) -> str:
-    return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
+def _decoded(content: bytes, layouts: Sequence[Layout]) -> str:
+    encodings = ["utf-8", *(layout.encoding for layout in layouts), "iso-8859-1"]
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 
 def _sheets(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:

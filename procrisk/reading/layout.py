@@ -9,7 +9,9 @@ from procrisk.errors import ProcriskError
 from procrisk.settings import DateOrder, DecimalMark, Strict, read_yaml, validated
 from procrisk.text import alternatives, squeezed, words
 
-Input = Literal["contracts", "sanctions", "corrections", "awards", "exclusions", "units"]
+Input = Literal[
+    "contracts", "sanctions", "corrections", "awards", "exclusions", "units", "projects", "amendments", "cases"
+]
 HEADER_SEARCH_ROWS = 50
 OTHER = "*"
 
@@ -19,6 +21,9 @@ MAPPING_SETTING = {
     "sanctions": "sanction_columns",
     "awards": "award_columns",
     "exclusions": "exclusion_columns",
+    "projects": "project_columns",
+    "amendments": "amendment_columns",
+    "cases": "case_columns",
 }
 
 
@@ -36,6 +41,10 @@ class Layout(Strict):
     decimal_mark: DecimalMark | None = None
     # Every other column becomes a field too, named by OTHER and its heading.
     reads_all: bool = False
+    # What a file that is not Unicode is in. Statistical detectors garble short files, even in UTF-8.
+    encoding: str = "windows-1252"
+    # A .txt file that is no table is one row, with its name and its text in these two fields.
+    whole_text: tuple[str, str] | None = None
     # The fields that the configuration names for every layout.
     _mapped: frozenset[str] = frozenset()
 
@@ -99,11 +108,20 @@ class Header:
         return [fields for fields in needs if not self.positions.keys() & set(fields)]
 
 
-def load_layouts(kind: Input, user_files: Sequence[str] = (), mapping: Mapping[str, str] | None = None) -> list[Layout]:
+def load_layouts(
+    kind: Input,
+    user_files: Sequence[str] = (),
+    mapping: Mapping[str, str] | None = None,
+    more_columns: Mapping[str, list[str]] | None = None,
+) -> list[Layout]:
     """The user's layouts and the packaged ones, with the configured column names in place of their own."""
     mapping = mapping or {}
     files = [*map(Path, user_files), *sorted(_PACKAGED.glob(f"{kind}-*.yaml"))]
     layouts = {str(file): validated(Layout, read_yaml(file), str(file)) for file in files}
+    layouts = {
+        file: layout.model_copy(update={"columns": {**(more_columns or {}), **layout.columns}})
+        for file, layout in layouts.items()
+    }
     plain = layouts[str(_PACKAGED / f"{kind}-plain.yaml")]
     layouts = {file: layout for file, layout in layouts.items() if layout.input == kind}
     _refuse_unknown_fields(MAPPING_SETTING.get(kind, kind), list(mapping), plain)

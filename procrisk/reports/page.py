@@ -11,11 +11,12 @@ from procrisk.reports.wording import NOT_EVIDENCE
 
 REPORT_FILE = "report.html"
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1f2933; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 16px/1.5 system-ui, Embedded, sans-serif; color: #1f2933 }
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2.5rem; font-size: 1.2rem; border-bottom: 1px solid #cbd2d9 }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .7rem; text-align: left; border-bottom: 1px solid #e4e7eb }
-img { max-width: 100% }
+img { display: block; max-width: 100%; margin-top: 1rem }
 """
 
 
@@ -38,7 +39,7 @@ class Section:
         parts = [f"<h2>{escape(self.title)}</h2>", f"<p>{escape(self.text)}</p>" if self.text else ""]
         if self.table is not None:
             with pd.option_context("display.max_colwidth", None):
-                parts.append(self.table.to_html(index=False, border=0, justify="left", escape=True))
+                parts.append(self.table.to_html(index=False, border=0, justify="left", escape=True, na_rep=""))
         if self.plot:
             source = f"data:image/png;base64,{base64.b64encode(self.plot).decode()}"
             parts.append(f'<img alt="{escape(self.title)}" src="{source}">')
@@ -50,6 +51,7 @@ class Report:
     title: str
     remarks: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    font_face: str = ""
 
     def __getitem__(self, name: str) -> Section:
         return {section.name: section for section in self.sections}[name]
@@ -61,7 +63,7 @@ class Report:
         return "\n".join(
             [
                 f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(self.title)}</title>',
-                f"<style>{_STYLE}</style><h1>{escape(self.title)}</h1>",
+                f"<style>{self.font_face}{_STYLE}</style><h1>{escape(self.title)}</h1>",
                 *(f"<p>{escape(remark)}</p>" for remark in (NOT_EVIDENCE, *self.remarks)),
                 *(section.html() for section in self.sections),
                 "</html>",

@@ -1,59 +1,54 @@
-"""Plots as PNG files, in one style. They use no pyplot, so a notebook's own figures are left alone."""
+"""Bars, lines and tables of shades, as PNG files."""
 
-import io
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-_PANEL_INCHES = (6.4, 4.8)
-_GUIDE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
+from procrisk.reports.canvas import GUIDE, LITERAL_TEXT, as_png, colour, new_panels
+
 _RAISES, _LOWERS, _NEUTRAL = "#c0504d", "#4f81bd", "#7f7f7f"
-# Otherwise a name with two dollar signs is read as a formula.
-_LITERAL_TEXT: Any = {"text.parse_math": False}
 
 
 def reliability_plot(table: pd.DataFrame, title: str) -> bytes:
-    figure, [axes] = _panels(title)
+    figure, [axes] = new_panels(title)
     errors = np.array([table["observed"] - table["low"], table["high"] - table["observed"]])
     axes.errorbar(
         table["predicted"], table["observed"], errors, fmt="o", capsize=3, label="Observed, with 95% interval"
     )
-    axes.axline((0, 0), slope=1, label="Perfect calibration", **_GUIDE)
+    axes.axline((0, 0), slope=1, label="Perfect calibration", **GUIDE)
     axes.set(xlabel="Predicted probability", ylabel="Observed share", xlim=(0, None), ylim=(0, None))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     axes.legend()
-    return _png(figure)
+    return as_png(figure)
 
 
 def line_plot(
     panels: Mapping[str, pd.DataFrame], title: str, y_label: str, marks: Mapping[str, float] | None = None
 ) -> bytes:
     """One panel per table, with a line per column against the index. A mark is a vertical line in its panel."""
-    figure, all_axes = _panels(title, len(panels))
+    figure, all_axes = new_panels(title, len(panels))
     for axes, (name, table) in zip(all_axes, panels.items(), strict=True):
         for column in table:
             axes.plot(table.index, table[column], marker=".", label=str(column).replace("_", " "))
         if marks and name in marks:
-            axes.axvline(marks[name], **_GUIDE)
+            axes.axvline(marks[name], **GUIDE)
         if table.index.dtype == object:
             axes.tick_params("x", labelrotation=90)
         axes.set(title=name, xlabel=str(table.index.name).replace("_", " "), ylabel=y_label, ylim=(0, 1.02))
         axes.legend()
-    return _png(figure)
+    return as_png(figure)
 
 
-@rc_context(_LITERAL_TEXT)
+@rc_context(LITERAL_TEXT)
 def bar_plot(values: pd.Series, title: str, x_label: str, groups: Mapping[str, str] | None = None) -> bytes:
     """The first value is at the top. With `groups`, each has a colour."""
-    figure, [axes] = _panels(title)
+    figure, [axes] = new_panels(title)
     places = pd.Series(-np.arange(len(values)), values.index)
     for group, own in values.groupby(groups or (lambda _: ""), sort=False):
         axes.barh(places[own.index], own, label=group)
@@ -61,39 +56,39 @@ def bar_plot(values: pd.Series, title: str, x_label: str, groups: Mapping[str, s
     axes.set(xlabel=x_label)
     if groups:
         axes.legend()
-    return _png(figure)
+    return as_png(figure)
 
 
 def share_bars(panels: Mapping[str, pd.DataFrame], title: str, chance: Sequence[float]) -> bytes:
     """One panel per table of shares, with a cluster per row and a bar per column. A dashed line marks chance."""
-    figure, all_axes = _panels(title, len(panels))
+    figure, all_axes = new_panels(title, len(panels))
     for axes, (name, table) in zip(all_axes, panels.items(), strict=True):
         clusters, width = np.arange(len(table)), 0.8 / len(table.columns)
         for place, column in enumerate(table):
             bars = axes.bar(clusters - 0.4 + (place + 0.5) * width, table[column], width, label=column)
             axes.bar_label(bars, fmt="{:.0%}", fontsize=7)
-        axes.hlines(chance, clusters - 0.45, clusters + 0.45, label="Chance", **_GUIDE)
+        axes.hlines(chance, clusters - 0.45, clusters + 0.45, label="Chance", **GUIDE)
         axes.set_xticks(clusters, table.index)
         axes.set(title=name, xlabel=table.index.name)
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
-    return _png(figure)
+    return as_png(figure)
 
 
-@rc_context(_LITERAL_TEXT)
+@rc_context(LITERAL_TEXT)
 def rate_map(rates: pd.DataFrame, title: str) -> bytes:
     """A table of shares. A dash marks a cell that has none."""
-    figure, [axes] = _panels(title)
+    figure, [axes] = new_panels(title)
     highest = max(rates.max(axis=None), 0.01)
     _draw_cells(axes, rates, 0, highest, "{:.1%}", "–")
     axes.set(xlabel=rates.columns.name, aspect="auto")
-    return _png(figure)
+    return as_png(figure)
 
 
-@rc_context(_LITERAL_TEXT)
+@rc_context(LITERAL_TEXT)
 def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     """From the first part, through the others by size, to their sum."""
-    figure, [axes] = _panels(textwrap.fill(title, 64))
+    figure, [axes] = new_panels(textwrap.fill(title, 64))
     first, *others = parts.items()
     names, steps = zip(first, *sorted(others, key=lambda part: -abs(part[1])), strict=True)
     ends = np.cumsum(steps)
@@ -105,17 +100,30 @@ def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     axes.set_yticks(places, [*(textwrap.shorten(name, 40) for name in names), "total"])
     axes.use_sticky_edges = False
     axes.set(xlabel=scale, xmargin=0.2)
-    return _png(figure)
+    return as_png(figure)
+
+
+@rc_context(LITERAL_TEXT)
+def grouped_bars(table: pd.DataFrame, title: str, y_label: str) -> bytes:
+    """A cluster per row, and a bar per column."""
+    figure, [axes] = new_panels(title, inches=(max(6.4, 1.2 * len(table) + 1.5), 4))
+    clusters, width = np.arange(len(table)), 0.8 / len(table.columns)
+    for place, column in enumerate(table):
+        axes.bar(clusters - 0.4 + (place + 0.5) * width, table[column], width, label=column, color=colour(place))
+    axes.set_xticks(clusters, [textwrap.fill(str(name), 12) for name in table.index])
+    axes.set(xlabel=table.index.name, ylabel=y_label)
+    figure.legend(loc="outside right center", frameon=False, fontsize=8)
+    return as_png(figure)
 
 
 def heat_maps(panels: Mapping[str, pd.DataFrame], title: str, lowest: float) -> bytes:
     """One panel per table of values from `lowest` to 1."""
-    figure, all_axes = _panels(title, len(panels))
+    figure, all_axes = new_panels(title, len(panels))
     for axes, (name, table) in zip(all_axes, panels.items(), strict=True):
         _draw_cells(axes, table, lowest, 1, "{:.2f}", "")
         axes.tick_params("x", labelrotation=90 if len(table) > 2 else 0)
         axes.set(title=name)
-    return _png(figure)
+    return as_png(figure)
 
 
 def _draw_cells(axes: Axes, table: pd.DataFrame, lowest: float, highest: float, form: str, gap: str) -> None:
@@ -126,16 +134,3 @@ def _draw_cells(axes: Axes, table: pd.DataFrame, lowest: float, highest: float, 
         is_dark, is_crowded = abs(value) > 0.6 * highest, len(table.columns) > 8
         style = {"color": "white" if is_dark else "black", "fontsize": 5 if is_crowded else 10}
         axes.text(column, row, gap if np.isnan(value) else form.format(value), style, ha="center", va="center")
-
-
-def _panels(title: str, count: int = 1) -> tuple[Figure, list[Axes]]:
-    width, height = _PANEL_INCHES
-    figure = Figure((width * count, height), layout="constrained")
-    figure.suptitle(title)
-    return figure, [figure.add_subplot(1, count, place + 1) for place in range(count)]
-
-
-def _png(figure: Figure) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=120)
-    return content.getvalue()

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 _THREADS = 3
 # The driver holds a broadcast table, so this bounds its memory.
 _MOST_ROWS_TO_BROADCAST = 600_000
@@ -31,3 +32,10 @@ def together(*tasks: Callable[[], Result]) -> list[Result]:
     """Run independent work side by side. Spark plans each query on one thread, while the other cores would idle."""
     with ThreadPoolExecutor(_THREADS) as pool:
         return list(pool.map(lambda task: task(), tasks))
+
+
+def both(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    """`together`, for two results of different types."""
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()

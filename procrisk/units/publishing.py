@@ -1,6 +1,5 @@
 """Scoring units, and writing their tables."""
 
-import json
 from collections.abc import Sequence
 from functools import partial, reduce
 
@@ -17,7 +16,7 @@ from procrisk.lake.job import Job
 from procrisk.lake.tables.records import METRICS
 from procrisk.lake.tables.units import UNIT_AGENCIES, UNIT_REJECTED_ROWS, UNIT_RULES, UNIT_SCORES
 from procrisk.spark.expressions import total
-from procrisk.spark.literals import literal_rows
+from procrisk.spark.literals import literal_rows, rows_from_pandas
 from procrisk.spark.plans import together
 from procrisk.tracking import append_records
 from procrisk.units.features import Definition
@@ -27,7 +26,6 @@ from procrisk.units.tables import Tables, key_of
 
 # The paper's. Each holds its lower end.
 _BANDS = {"Very Low": 0.0, "Low": 0.2, "Medium": 0.4, "High": 0.6, "Very High": 0.8}
-_MAPS = ("contributions", "features")
 
 
 def definitions_in(model: Ensemble) -> list[Definition]:
@@ -50,8 +48,8 @@ def scored(units: pd.DataFrame, model: Ensemble, x: Matrix) -> pd.DataFrame:
         risk_band=band_of(scores),
         held_out_score=units["held_out_score"].mask(units["split"] == TEST, scores),
         reasons=reasons,
-        contributions=list(map(json.dumps, contributions)),
-        features=[json.dumps(dict(zip(model.inputs, row, strict=True))) for row in x.tolist()],
+        contributions=contributions,
+        features=[dict(zip(model.inputs, row, strict=True)) for row in x.tolist()],
     )
 
 
@@ -66,7 +64,7 @@ def write(
     """Without `rules`, the model is an earlier one, and the units join those that the lake has."""
     job.model_uri = registered.uri if registered else None
     origin = {"model_version": F.lit(registered.version if registered else None), "run_id": F.lit(job.run_id)}
-    rows = _in_spark(job, scores).withColumns(origin)
+    rows = rows_from_pandas(job.spark, scores.filter(UNIT_SCORES.columns), UNIT_SCORES.ddl).withColumns(origin)
     if rules is None and (earlier := job.lake.pinned(UNIT_SCORES)) is not None:
         rows = _merged(rows, earlier)
     agencies = (
@@ -93,16 +91,6 @@ def _network(model: Ensemble) -> Network:
     [[network]] = model.parsed_members()
     assert isinstance(network, Network)
     return network
-
-
-def _in_spark(job: Job, scores: pd.DataFrame) -> DataFrame:
-    """Maps travel as JSON, which every version of Spark takes from pandas."""
-    types = {name: column.type for name, column in UNIT_SCORES.columns.items() if name in scores}
-    plain = scores[list(types)].astype(object).where(scores.notna(), None)
-    schema = ", ".join(f"{name} {'string' if name in _MAPS else kind}" for name, kind in types.items())
-    return job.spark.createDataFrame(plain, schema).withColumns(
-        {name: F.from_json(name, types[name]) for name in _MAPS}
-    )
 
 
 def _merged(rows: DataFrame, earlier: DataFrame) -> DataFrame:

@@ -17,7 +17,7 @@ METRICS = Table(
         **RUN,
         "model": text("The learner, or a baseline"),
         "split": text("unseen_suppliers, backtest, test, cross_validation, or paper_test. A subset follows a slash"),
-        "level": text("contract, supplier, award or unit"),
+        "level": text("contract, supplier, award, unit or project"),
         "metric": text("The measure; the risky class is the positive one"),
         "value": Column("double", "The measured value"),
         "low": Column("double", "Lower end of a 95% interval, from resampling or from the folds"),

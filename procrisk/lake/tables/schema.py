@@ -49,3 +49,13 @@ CATEGORIES = {
     "supplier_size": text("MIC micro, PEQ small, MED medium, NOM large, NA not assigned, OTHER"),
 }
 RUN = {"run_id": text("The run that wrote the row; see the table runs")}
+MODEL = {"model_version": text("Version of the registered MLflow model"), **RUN}
+
+
+def unreadable_rows(name: str) -> Table:
+    columns = {
+        "source_file": text("The file that the row came from"),
+        "reason": text("Why it was left out"),
+        "raw": text("The row as it was read"),
+    }
+    return Table(name, "The rows that the latest run could not use.", columns)

@@ -1,9 +1,7 @@
 """The tables of `unit-risk`."""
 
-from procrisk.lake.tables import inputs
-from procrisk.lake.tables.schema import RUN, Column, Table, number, text
+from procrisk.lake.tables.schema import MODEL, RUN, Column, Table, number, text, unreadable_rows
 
-_MODEL = {"model_version": text("Version of the registered MLflow model"), **RUN}
 _AGENCY = {"agency": text("The agency, as published")}
 
 UNIT_SCORES = Table(
@@ -21,7 +19,7 @@ UNIT_SCORES = Table(
         "reasons": text("The rules that raise its risk most"),
         "contributions": Column("map<string,double>", "The base rate's log-odds, and what its rules add to them"),
         "features": Column("map<string,double>", "Its values of the model's features"),
-        **_MODEL,
+        **MODEL,
     },
 )
 
@@ -34,7 +32,7 @@ UNIT_RULES = Table(
         "support": Column("int", "Training units that meet it"),
         "positives": Column("int", "Those of them that are positive"),
         "likelihood_ratio": number("What the model multiplies a unit's odds by, if it meets the rule"),
-        **_MODEL,
+        **MODEL,
     },
 )
 
@@ -51,11 +49,4 @@ UNIT_AGENCIES = Table(
     },
 )
 
-UNIT_REJECTED_ROWS = Table(
-    "unit_rejected_rows",
-    "The rows that the latest run could not read.",
-    {
-        **{name: inputs.REJECTED_ROWS.columns[name] for name in ("source_file", "reason")},
-        "raw": text("The row as it was read"),
-    },
-)
+UNIT_REJECTED_ROWS = unreadable_rows("unit_rejected_rows")

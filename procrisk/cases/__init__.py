@@ -1,0 +1,1 @@
+"""`case-profiles`: groups of corruption cases, from court judgments or a table."""
