@@ -42,7 +42,10 @@ def compare(logs: pd.DataFrame, profile: Integers, repeats: int, seed: int) -> C
     splits = StratifiedShuffleSplit(repeats, test_size=0.2, random_state=seed).split(x, profile)
     trials = Parallel(-1)(delayed(_tried)(x, profile, train, test, seed) for train, test in splits)
     scores = pd.concat(pd.DataFrame({name: own for name, (own, _) in trial.items()}).T for trial in trials)
-    best = str(scores.groupby(level=0, sort=False)["accuracy"].mean().idxmax())
+    mean, spread = (scores.groupby(level=0, sort=False).agg(how) for how in ("mean", "std"))
+    first = mean["accuracy"].idxmax()
+    # Of those that are as accurate within noise, the one whose confidence means most.
+    best = str(mean["log_loss"][mean["accuracy"] >= mean["accuracy"][first] - spread["accuracy"][first]].idxmin())
     return Comparison(scores, sum(trial[best][1] for trial in trials) / repeats, best)
 
 
