@@ -18,7 +18,7 @@ from procrisk.cases.extraction import extract
 from procrisk.cases.glossary import load_glossary
 from procrisk.projects.simulation import UNDER_REVIEW
 
-_SEED = 1
+_SEED = 2
 _ALERTS = f"""
     SELECT CASE WHEN project_id LIKE 'S%' THEN 'not planted' ELSE split_part(project_id, '-', 1) END AS kind,
            count(*) AS projects, count_if(unusual) AS alerts
@@ -37,7 +37,7 @@ def projects(scratch: Path) -> None:
     files = procrisk.simulate_projects(20_942, scratch / "paper", _SEED)
     print(_command("project-profiles", "--projects", files.projects, "--lake", lake))
     print(procrisk.sql(_ALERTS, lake=lake).to_pandas())
-    print(_command("project-profiles", "--values", *"365 400 210000 195000 0 1 0".split(), "--lake", lake))
+    print(_command("project-profiles", "--values", *["365", "400", "210000", "195000", "0", "1", "0"], "--lake", lake))
     million = procrisk.simulate_projects(800_000, scratch / "million", _SEED + 1)
     _command("project-profiles", "--projects", million.projects, "--score-only", "--lake", lake)
 

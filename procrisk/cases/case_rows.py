@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from functools import partial
+import unicodedata
+from functools import partial, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -38,6 +39,8 @@ def case_reader(settings: Settings, glossary: Glossary) -> RecordReader:
 def _convert(sheet: Sheet, glossary: Glossary) -> dict[str, pa.Array]:
     given = {"case_id": sheet.identifiers("case_id"), "text": sheet.text("text"), **_traits(sheet, glossary)}
     given |= {word: _number(sheet, word, 0, 1e6) for word in (*glossary.stages, *glossary.type_of)}
+    has_content = reduce(pc.or_, (values.is_valid() for field, values in given.items() if field != "case_id"))
+    sheet.reject(pc.invert(has_content), "no text and no values")
     cases = [json.dumps(_case(row, glossary), ensure_ascii=False) for row in pa.table(given).to_pylist()]
     return {"case": pa.array(cases, pa.string())}
 
@@ -68,8 +71,8 @@ def _number(sheet: Sheet, field: str, least: float, most: float) -> pa.Array:
 
 
 def _readings(text: str) -> Readings[float]:
-    text = text.lstrip("¥￥").removesuffix("岁")
-    return (written_sum(text),) * 2 if _HAN.search(text) else number_readings(text)
+    text = text.lstrip("¥￥ ").removesuffix("岁")
+    return (written_sum(text.replace(" ", "")),) * 2 if _HAN.search(text) else number_readings(text)
 
 
 def _case(row: dict[str, Any], glossary: Glossary) -> dict[str, Any]:
@@ -77,7 +80,11 @@ def _case(row: dict[str, Any], glossary: Glossary) -> dict[str, Any]:
     stated = {key: value for key, value in row.items() if value is not None and key != "case_id"}
     content = "".join(text.split()) if text else json.dumps(row)
     digest = hashlib.sha256(content.encode()).hexdigest()[:16]
-    case = {"case_id": row["case_id"] or digest, "has_id": bool(row["case_id"]), "stated": stated}
+    case = {
+        "case_id": unicodedata.normalize("NFKC", row["case_id"] or digest).removesuffix(".txt"),
+        "has_id": bool(row["case_id"]),
+        "stated": stated,
+    }
     if not text:
         return case
     read = {"digest": digest, "characters": len(_HAN.findall(text)), "names_offence": bool(OFFENCES.search(text))}

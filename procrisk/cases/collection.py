@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ Case = dict[str, Any]
 FROM_TABLE = "Given in a table"
 # Chinese marks no words, and most have two characters.
 _CHARACTERS_PER_WORD = 2
+_MOST_INSTANCES = 50
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Collection:
     behaviours: pd.DataFrame
     set_aside: list[dict[str, str]]
     rare_words: list[str]
+    # Rows of tables that were given beside texts, but have the id of none.
+    unmatched: int
 
 
 def collected(rows: Iterable[Case], glossary: Glossary, settings: CaseProfilesSettings) -> Collection:
@@ -71,18 +75,29 @@ def collected(rows: Iterable[Case], glossary: Glossary, settings: CaseProfilesSe
             kept.append(case)
     if not kept:
         raise ProcriskError(f"No case is left. The first was left out because {set_aside[-1]['reason']}.")
-    return _tabled(sorted(kept, key=lambda case: case["case_id"]), glossary, settings.min_word_share, set_aside)
+    unmatched = sum("digest" not in case for case in kept) if texts else 0
+    return _tabled(
+        sorted(kept, key=lambda case: case["case_id"]), glossary, settings.min_word_share, set_aside, unmatched
+    )
 
 
 def _instances(texts: Sequence[Case]) -> list[list[Case]]:
     """Copies, and judgments of one defendant whose histories share a case number. The latest comes first."""
     sharing: dict[object, list[int]] = {}
     for place, row in enumerate(texts):
-        for key in (row["digest"], *((number, row["surname"]) for number in row["numbers"])):
+        for key in (row["digest"], *((number, row["defendant"]) for number in row["numbers"])):
             sharing.setdefault(key, []).append(place)
+
+    def are_alike(*places: int) -> bool:
+        """Before 2016, courts of two provinces could give out the same number."""
+        return len({texts[place]["province"] for place in places} - {None}) < 2
+
     graph: rustworkx.PyGraph[int, None] = rustworkx.PyGraph()
     graph.add_nodes_from(range(len(texts)))
-    graph.add_edges_from_no_data([(places[0], other) for places in sharing.values() for other in places[1:]])
+    graph.add_edges_from_no_data(
+        [pair for places in sharing.values() for pair in combinations(places[:_MOST_INSTANCES], 2) if are_alike(*pair)]
+        + [(places[0], other) for key, places in sharing.items() if isinstance(key, str) for other in places[1:]]
+    )
     return [
         sorted(
             (texts[place] for place in sorted(group)), key=lambda row: (-(row["year"] or 0), -len(set(row["numbers"])))
@@ -92,11 +107,16 @@ def _instances(texts: Sequence[Case]) -> list[list[Case]]:
 
 
 def _with_gaps_filled(latest: Case, earlier: Sequence[Case]) -> Case:
-    """An appeal seldom repeats the defendant's particulars. But it may have struck the amount out."""
+    """A later ruling may be only a few lines. But one that reverses may have struck the amount out."""
+    fullest = max((latest, *earlier), key=lambda row: row["characters"])
+    of_words = {key: passage for key, passage in fullest["passages"].items() if key not in TRAITS}
+    latest["passages"] = of_words | {key: latest["passages"][key] for key in TRAITS if key in latest["passages"]}
+    latest |= {key: fullest[key] for key in ("stages", "stage_words", "behaviours", "characters")}
     for row in earlier:
         latest["stated"] = row["stated"] | latest["stated"]
+        latest["names_offence"] |= row["names_offence"]
         for field in TRAITS:
-            if field != "amount" and latest[field] is None and row[field] is not None:
+            if latest[field] is None and row[field] is not None and not (field == "amount" and latest["reverses"]):
                 latest[field], latest["passages"][field] = row[field], row["passages"][field]
     return latest
 
@@ -119,7 +139,9 @@ def _counts(case: Case, kind: str, words: Iterable[str]) -> dict[str, int]:
     return in_text | {word: round(case["stated"][word]) for word in words if word in case["stated"]}
 
 
-def _tabled(kept: list[Case], glossary: Glossary, least_share: float, set_aside: list[dict[str, str]]) -> Collection:
+def _tabled(
+    kept: list[Case], glossary: Glossary, least_share: float, set_aside: list[dict[str, str]], unmatched: int
+) -> Collection:
     cases = pd.DataFrame(kept).astype({"age": float, "amount": float})
     stages = pd.DataFrame(list(cases["stages"]), columns=list(glossary.stages), dtype=float).dropna(axis=1, how="all")
     words = pd.DataFrame(list(cases["behaviours"]), columns=list(glossary.type_of), dtype=float).dropna(
@@ -128,4 +150,4 @@ def _tabled(kept: list[Case], glossary: Glossary, least_share: float, set_aside:
     is_rare = words.sum() < max(1, least_share * cases["characters"].sum() / _CHARACTERS_PER_WORD)
     rare = list(words.columns[is_rare])
     cases["behaviours"] = [{word: n for word, n in own.items() if word not in rare} for own in cases["behaviours"]]
-    return Collection(cases, stages, words.drop(columns=rare), set_aside, rare)
+    return Collection(cases, stages, words.drop(columns=rare), set_aside, rare, unmatched)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 from procrisk.cases.amounts import amount_in
@@ -16,6 +17,9 @@ _DEFENDANT = re.compile(
 )
 _CASE_NUMBER = re.compile(r"[(\[〔]((?:19|20)\d\d)[)\]〕](\w{0,12}?[刑执]\w{0,6}?)字?第?0*(\d+)号")
 _END_OF_HISTORY = re.compile("审理终结|审理查明|原判认定|本院认为")
+# Spaces, and line breaks inside a sentence, as text from a PDF has them.
+_WRAPS = re.compile(r"[ \t\r]+|(?<![。:;号书\n\r])\r?\n(?!\s|[(\d]{1,2}[、.)]|被告|上诉|公诉|原审|辩护)")
+_OF_ANOTHER = re.compile("司机|秘书$|[之的](?:妻|夫|子|女|弟|兄|哥|姐|妹|父|母|亲|朋友|同学|表|情)")
 _HISTORY_LENGTH = 2_000
 _DATE_IN_NUMERALS = re.compile("([二一][〇○零O0Ο九][〇○零O0Ο一二三四五六七八九]{2})年")
 _DIGITS = str.maketrans("〇○零OΟ一二三四五六七八九", "00000123456789")
@@ -25,7 +29,7 @@ _CONTEXT = 15
 
 
 def extract(text: str, glossary: Glossary) -> dict[str, Any]:
-    text = unicodedata.normalize("NFKC", text)
+    text = _WRAPS.sub("", unicodedata.normalize("NFKC", text))
     defendant = _DEFENDANT.search(text)
     # Two characters tell a name from the others, and its end is not marked.
     name = re.escape(defendant[1]) if defendant else "(?!)"
@@ -35,7 +39,7 @@ def extract(text: str, glossary: Glossary) -> dict[str, Any]:
     found = {
         "province": _province(text, numbers, glossary),
         "age": _age(text, name, year),
-        "amount": amount_in(text),
+        "amount": amount_in(text, name),
         **_post(text, name, glossary),
     }
     stages, behaviours = (glossary.lexicons[kind].find(text) for kind in ("stage", "behaviour"))
@@ -47,7 +51,8 @@ def extract(text: str, glossary: Glossary) -> dict[str, Any]:
         "behaviours": dict(Counter(word for word, _ in behaviours)),
         "passages": {field: value[1] for field, value in found.items() if value} | first_uses,
         "numbers": ["-".join(number.groups()) for number in numbers],
-        "surname": defendant[1][0] if defendant else None,
+        "defendant": defendant[1] if defendant else None,
+        "reverses": bool(re.search("改判|撤销|无罪", text)),
         "year": year,
     }
 
@@ -96,7 +101,7 @@ def _age(text: str, name: str, year: int | None) -> Found:
 def _post(text: str, name: str, glossary: Glossary) -> dict[str, Found]:
     """The highest post that the text gives the defendant."""
     posts = []
-    for phrase in _post_phrases(text, name):
+    for phrase in filterfalse(_OF_ANOTHER.search, _post_phrases(text, name)):
         for position, title in glossary.lexicons["position"].find(phrase):
             is_deputy = position == "head" and phrase[: title.start()].endswith("副")
             posts.append(("deputy_head" if is_deputy else position, phrase[: title.end()], phrase))
@@ -116,7 +121,7 @@ def _post(text: str, name: str, glossary: Glossary) -> dict[str, Found]:
 def _post_phrases(text: str, name: str) -> Iterator[str]:
     post = r"((?:(?!期间|便利|之便|职权|[的时]?[,。;\n]).){2,90})"
     patterns = (
-        rf"{name}.{{0,2}}?,?(?:[在于自从]?[\d年月日初底至份\-~,]{{0,24}}(?:期间|间)?,?)(?:在|利用其?|先后|原|曾|历)*(?:担任|任职于?|任|系|身为|作为){post}",
+        rf"(?<!证人)(?<!行贿人){name}.{{0,2}}?,?(?:[在于自从]?[\d年月日初底至份\-~,]{{0,24}}(?:期间|间)?,?)(?:在|利用其?|先后|原|曾|历)*(?:担任|任职于?|任|系|身为|作为){post}",
         rf"(?:时任|担任|身为){post}?的?(?:被告人|上诉人){name}",
     )
     for pattern in patterns:

@@ -78,7 +78,6 @@ def _name(number: int) -> str:
 
 
 def _traits(cases: pd.DataFrame) -> dict[str, str]:
-    """A handful of values would describe persons, and not a group."""
     traits = dict.fromkeys(map(str.capitalize, TRAITS[1:]), "too few known")
     for name in TRAITS[1:]:
         known = cases[name].dropna()

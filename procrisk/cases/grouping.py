@@ -9,6 +9,7 @@ import pandas as pd
 from jenkspy import jenks_breaks
 from minisom import MiniSom
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from procrisk.cases.collection import Collection
@@ -19,7 +20,9 @@ LEVELS = 5
 MIN_CASES = 20
 SIZES = range(2, 6)
 _LEAST_KNOWN_SHARE = 1 / 3
-_STARTS, _STEPS, _FIRST_RATE = 3, 8_000, 0.5
+_STARTS, _STEPS, _FIRST_RATE, _SETTLING_RATE = 4, 4_000, 0.5, 0.05
+# A node is idle below this part of an even share of the cases.
+_IDLE, _CANDIDATES = 0.1, 50
 _SILHOUETTE_ROWS = 2_000
 
 
@@ -86,22 +89,38 @@ def _variables(collection: Collection, regions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trained(x: NDArray[np.float64], side: int, seed: int, start: int) -> Map:
-    """Rate and radius fall linearly. The triangle peaks at the radius squared, and ends with only the winner in it."""
+    """The radius falls linearly until only the winner is inside it. Then the nodes settle, and the rate falls again."""
+    random = np.random.default_rng([seed, start])
+    nodes = _phase(x, x[random.integers(len(x), size=side**2)], side, random)
+    # Its neighbours can leave a node between groups, where it wins nothing. It starts again where the map fits worst.
+    for node in range(len(nodes)):
+        distances = cdist(x, nodes)
+        if (distances.argmin(axis=1) == node).mean() < _IDLE / len(nodes):
+            candidates = x[random.integers(len(x), size=_CANDIDATES)]
+            left = np.minimum(cdist(x, candidates), distances.min(axis=1, keepdims=True))
+            nodes[node] = candidates[(left**2).sum(axis=0).argmin()]
+    distances = cdist(x, _phase(x, nodes, 1, random))
+    return Map(float(distances.min(axis=1).mean()), distances.argmin(axis=1))
+
+
+def _phase(
+    x: NDArray[np.float64], nodes: NDArray[np.float64], radius: int, random: np.random.Generator
+) -> NDArray[np.float64]:
+    side = round(len(nodes) ** 0.5)
     som = MiniSom(
         side,
         side,
         x.shape[1],
-        sigma=side,
-        learning_rate=_FIRST_RATE / side**2,
+        sigma=radius,
+        # The triangle peaks at the radius squared.
+        learning_rate=(_FIRST_RATE if radius > 1 else _SETTLING_RATE) / radius**2,
         decay_function="linear_decay_to_zero",
         sigma_decay_function="linear_decay_to_one",
         neighborhood_function="triangle",
-        random_seed=int(np.random.SeedSequence([seed, start]).generate_state(1)[0]),
     )
-    som.random_weights_init(x)
-    som.train(x[np.random.default_rng([seed, start]).integers(len(x), size=_STEPS)], _STEPS)
-    distances = np.linalg.norm(x[:, None] - som.get_weights().reshape(side**2, -1), axis=2)
-    return Map(float(distances.min(axis=1).mean()), distances.argmin(axis=1))
+    som.get_weights()[:] = nodes.reshape(side, side, -1)
+    som.train(x[random.integers(len(x), size=_STEPS)], _STEPS)
+    return np.array(som.get_weights().reshape(len(nodes), -1))
 
 
 def _measured(x: NDArray[np.float64], side: int, maps: list[Map], seed: int) -> dict[str, object]:

@@ -64,6 +64,10 @@ def _read(job: Job, glossary: Glossary) -> tuple[Collection, DataFrame]:
         raise ProcriskError(f"There are {count:,} cases, which is over the limit of {MAX_CASES:,}.")
     rows = ({"source_file": file, **json.loads(case)} for file, case in read.accepted.collect())
     collection = collected(rows, glossary, job.settings.case_profiles)
+    if collection.unmatched:
+        job.notes.append(
+            f"{collection.unmatched:,} rows of tables have no judgment's id, and count as cases of their own."
+        )
     return collection, read.rejected.unionByName(_in_spark(job, pd.DataFrame(collection.set_aside), CASE_REJECTED_ROWS))
 
 

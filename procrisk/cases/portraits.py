@@ -77,8 +77,9 @@ def portraits(
             "profile": int(number),
             "cases": len(own),
             "description": _described(own, grouping.scaled),
-            **{f"median_{name}": own[name].median() if own[name].count() else None for name in ("age", "amount")},
-            **{name: next(iter(own[name].mode()), None) for name in CODES},
+            # A handful of values would describe persons, and not a group.
+            **{f"median_{name}": own[name].median() for name in ("age", "amount") if own[name].count() >= MIN_KNOWN},
+            **{name: own[name].mode()[0] for name in CODES if own[name].count() >= MIN_KNOWN},
             "region_levels": {int(level): int(n) for level, n in own["region_level"].value_counts().items()},
             "stages": collection.stages.loc[own.index].mean().dropna().to_dict(),
             "behaviours": types.loc[own.index].mean().dropna().to_dict(),

@@ -52,9 +52,9 @@ def description_sections(values: pd.DataFrame, profile: pd.Series) -> Iterator[S
 
 
 def density(values: pd.Series) -> pd.Series:
-    """With the bandwidth and range of R's `density`."""
+    """With the bandwidth and range of R's `density`, but never narrower than the grid can show."""
     spread = min(values.std(), (values.quantile(0.75) - values.quantile(0.25)) / 1.34) or values.std()
-    bandwidth = 0.9 * spread * len(values) ** -0.2
+    bandwidth = max(0.9 * spread * len(values) ** -0.2, 2 * np.ptp(values) / _DENSITY_POINTS)
     grid = np.linspace(values.min() - 3 * bandwidth, values.max() + 3 * bandwidth, _DENSITY_POINTS)
     return pd.Series(gaussian_kde(values, bandwidth / values.std())(grid), grid)
 
@@ -66,7 +66,7 @@ def peaks(curve: pd.Series, values: pd.Series) -> list[tuple[float, float, float
     found = []
     for top, (start, end) in zip(tops, pairwise([-np.inf, *troughs, np.inf]), strict=True):
         inside = values[(values > start) & (values <= end)]
-        if (probability := curve.loc[start:end].sum() / curve.sum()) >= _LEAST_PEAK and len(inside):
+        if (probability := len(inside) / len(values)) >= _LEAST_PEAK:
             found.append(
                 (inside.min(), np.clip(curve.index[top], inside.min(), inside.max()), inside.max(), probability)
             )

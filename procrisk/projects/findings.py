@@ -19,7 +19,8 @@ _ALERTS_SHOWN = 10
 
 def levels_of(medians: pd.DataFrame) -> pd.DataFrame:
     """The paper's: low up to the first quartile of the profiles' medians, and high above the third."""
-    levels = np.select([medians <= medians.quantile(0.25), medians > medians.quantile(0.75)], ["low", "high"], "medium")
+    is_low = (medians <= medians.quantile(0.25)) & ((medians < medians.max()) | (medians == 0))
+    levels = np.select([is_low, medians > medians.quantile(0.75)], ["low", "high"], "medium")
     return pd.DataFrame(levels, medians.index, medians.columns)
 
 

@@ -7,6 +7,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from procrisk.errors import ProcriskError
+from procrisk.evaluation.components import varying
 from procrisk.lake.job import Job
 from procrisk.projects.project_rows import amendment_reader, project_reader
 from procrisk.projects.variables import VARIABLES, titled
@@ -59,7 +60,7 @@ def reference_of(job: Job, projects: DataFrame) -> Reference:
     own = job.settings.project_profiles
     tally = projects.groupBy("is_reference", "status").count().orderBy(F.desc("count"), "status").collect()
     has_status = any(row.is_reference is not None for row in tally)
-    if not has_status and own.fit_on and own.fit_on != ["all"]:
+    if not has_status and own.fit_on:
         raise ProcriskError("project_profiles.fit_on needs a status column. Set project_columns.status.")
     eligible = sum(row["count"] for row in tally if row.is_reference or not has_status)
     if has_status and eligible < MIN_FITTED:
@@ -72,10 +73,8 @@ def reference_of(job: Job, projects: DataFrame) -> Reference:
     chosen = projects.where("is_reference") if has_status else projects
     drawn = chosen.orderBy(draw("project_id", job.settings.seed, "profiles"), "project_id").limit(own.max_fitted)
     values = pd.DataFrame(drawn.select("project_id", *VARIABLES).toPandas()).set_index("project_id").astype(float)
-    usable = [
-        name for name in values if values[name].notna().mean() >= _LEAST_KNOWN_SHARE and values[name].nunique() > 1
-    ]
-    values = values[usable].dropna()
+    values = values.loc[:, values.notna().mean() >= _LEAST_KNOWN_SHARE].dropna()
+    usable = list((values := varying(values)).columns)
     if len(usable) < 2 or len(values.drop_duplicates()) < MIN_FITTED:
         raise ProcriskError(
             f"Profiles need two variables, and {MIN_FITTED} projects that differ in them. There are "
@@ -84,9 +83,10 @@ def reference_of(job: Job, projects: DataFrame) -> Reference:
         )
     basis = "projects whose accounts were approved"
     if own.fit_on or not has_status:
-        which = f"the statuses {'; '.join(own.fit_on)}" if own.fit_on not in ([], ["all"]) else "any status"
+        found = "; ".join([row.status or "none" for row in tally if row.is_reference][:_STATUSES_SHOWN]) or "none"
         basis = (
-            f"projects of {which}, NOT only approved ones. A profile is what is common, which may not be what is right"
+            f"projects, NOT only approved ones. Their commonest statuses are: {found}. A profile is what is common, "
+            "which may not be what is right"
         )
     remarks = [f"The profiles are fitted on {len(values):,} of {eligible:,} {basis}."]
     if lacking := [titled(name) for name in VARIABLES if name not in usable]:

@@ -17,13 +17,14 @@ from threadpoolctl import threadpool_limits
 
 from procrisk.errors import ProcriskError
 from procrisk.projects.classifiers import classifier
-from procrisk.projects.outliers import NEIGHBOURS, Numbers, Outliers, Subset
+from procrisk.projects.outliers import Numbers, Outliers, Subset
 from procrisk.projects.variables import in_words, logged
 
 FORMAT_VERSION = 1
 OUTPUTS = {"profile": "double", "confidence": "double", "unusual": "boolean", "distance": "double", "reasons": "string"}
 NEEDS = ("lightgbm", "numpy", "pandas", "pydantic", "PyYAML", "scikit-learn", "scipy")
 _FILE = "profiles.json"
+_PARTS_OF_THE_TOTAL, _ROUNDING = ["government_value", "returned_value"], 1.01
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class ProfileModel:
         (folder / _FILE).write_text(self.as_text())
 
     def predict(self, rows: pd.DataFrame, params: dict[str, object] | None = None) -> pd.DataFrame:
-        """A project is judged on the variables that it has."""
+        """A project is judged on the variables that it has. If it lacks some, its peers vote on its profile."""
         values = rows[self.variables].astype(float).reset_index(drop=True)
         results = pd.DataFrame(
             {
@@ -66,25 +67,31 @@ class ProfileModel:
         return results.set_axis(rows.index)
 
     def _judged(self, values: pd.DataFrame, known: Subset) -> dict[str, Any]:
-        logs, space = logged(values).to_numpy(), self._outliers.space(known)
-        distance = space.distance(logs[:, known])
-        reasons = np.full(len(logs), None, object)
+        places, space = self._outliers.placed(values.to_numpy()), self._outliers.space(known)
+        distance = space.distance(places[:, known])
+        reasons = np.full(len(values), None, object)
         if (unusual := distance > 1).any():
-            reasons[unusual] = self._reasons(values.to_numpy()[unusual], logs[unusual], known)
-        if len(known) < len(self.variables):
-            typical = np.median(self._logs[space.peers(logs[:, known], NEIGHBOURS)], axis=1)
-            logs = np.where(np.isnan(logs), typical, logs)
-        probabilities = self._classifier.predict_proba(logs)
+            reasons[unusual] = self._reasons(values.to_numpy()[unusual], places[unusual], known)
+        if "total_value" in values:
+            for part in values.columns.intersection(_PARTS_OF_THE_TOTAL):
+                is_impossible = (values[part] > _ROUNDING * values["total_value"]).to_numpy() & ~unusual
+                reasons[is_impossible] = f"{in_words(part).capitalize()} is above the total value."
+                unusual |= is_impossible
+        if len(known) == len(self.variables):
+            probabilities = self._classifier.predict_proba(logged(values).to_numpy())
+        else:
+            votes = np.array(self.profile)[space.peers(places[:, known])]
+            probabilities = np.column_stack([(votes == n + 1).mean(axis=1) for n in range(len(self.descriptions))])
         said = {"profile": probabilities.argmax(axis=1) + 1, "confidence": probabilities.max(axis=1)}
         return {**said, "unusual": unusual, "distance": distance, "reasons": reasons}
 
-    def _reasons(self, values: Numbers, logs: Numbers, known: Subset) -> list[str]:
-        fitted, culprits = pd.DataFrame(self.values).to_numpy(), self._outliers.culprits(logs, known)
+    def _reasons(self, values: Numbers, places: Numbers, known: Subset) -> list[str]:
+        fitted, culprits = pd.DataFrame(self.values).to_numpy(), self._outliers.culprits(places, known)
         reasons = [""] * len(values)
         for named in set(culprits):
             rows = [row for row, own in enumerate(culprits) if own == named]
             rest = tuple(place for place in known if place not in named)
-            peers = fitted[self._outliers.space(rest).peers(logs[rows][:, rest])]
+            peers = fitted[self._outliers.space(rest).peers(places[rows][:, rest])]
             for row, low, high in zip(rows, *np.quantile(peers, [0.1, 0.9], axis=1, method="nearest"), strict=True):
                 reasons[row] = " ".join(
                     _out_of_line(self.variables[place], values[row, place], low[place], high[place]) for place in named
@@ -92,18 +99,16 @@ class ProfileModel:
         return reasons
 
     @cached_property
-    def _logs(self) -> Numbers:
-        return np.asarray(logged(pd.DataFrame(self.values)))
-
-    @cached_property
     def _outliers(self) -> Outliers:
-        return Outliers(self._logs, self.alert_share)
+        return Outliers(pd.DataFrame(self.values).to_numpy(), self.alert_share)
 
     @cached_property
     def _classifier(self) -> Any:
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return classifier(self.classifier, len(self.values), self.seed).fit(self._logs, self.profile)
+            return classifier(self.classifier, len(self.values), self.seed).fit(
+                logged(pd.DataFrame(self.values)).to_numpy(), self.profile
+            )
 
 
 def _out_of_line(variable: str, value: float, low: float, high: float) -> str:

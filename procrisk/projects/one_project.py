@@ -68,9 +68,11 @@ def assignment_of(numbers: dict[str, float], model: stored.ProfileModel) -> Assi
     [row] = model.predict(pd.DataFrame([numbers])).itertuples()
     if math.isnan(row.profile):
         raise ProcriskError(f"Give at least two of {', '.join(map(titled, model.variables))}.")
-    profile = int(row.profile)
+    profile, remarks = int(row.profile), model.remarks
+    if unknown := [titled(name) for name in model.variables if math.isnan(numbers[name])]:
+        remarks = [f"It was judged without {', '.join(unknown)}.", *remarks]
     return Assignment(
-        profile, model.descriptions[profile - 1], row.confidence, row.unusual, row.distance, row.reasons, model.remarks
+        profile, model.descriptions[profile - 1], row.confidence, row.unusual, row.distance, row.reasons, remarks
     )
 
 

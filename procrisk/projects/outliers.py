@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 Numbers = NDArray[np.float64]
 Subset = tuple[int, ...]
-NEIGHBOURS = 5
+_NEIGHBOURS = 5
 _PEERS = 25
 # Keeps variables that are all but equal from turning rounding into distance.
 _SHRINKAGE = 0.01
@@ -17,6 +17,7 @@ _SHRINKAGE = 0.01
 _LEAST_LIMIT = 0.5
 _ROWS_THAT_SET_A_LIMIT = 5_000
 _MOST_NAMED = 3
+_OFTEN_ZERO = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,39 +28,44 @@ class Space:
     tree: KDTree
     limit: float
 
-    def distance(self, logs: Numbers) -> Numbers:
+    def distance(self, places: Numbers) -> Numbers:
         """To the fifth neighbour, as a share of the limit."""
-        return np.asarray(self.tree.query(logs @ self.whitening, [NEIGHBOURS])[0][:, 0] / self.limit)
+        return np.asarray(self.tree.query(places @ self.whitening, [_NEIGHBOURS])[0][:, 0] / self.limit)
 
-    def peers(self, logs: Numbers, count: int = _PEERS) -> NDArray[np.int64]:
-        return np.asarray(self.tree.query(logs @ self.whitening, count)[1])
+    def peers(self, places: Numbers) -> NDArray[np.int64]:
+        return np.asarray(self.tree.query(places @ self.whitening, _PEERS)[1])
 
 
 class Outliers:
-    def __init__(self, logs: Numbers, alert_share: float) -> None:
-        self._logs, self._alert_share = logs, alert_share
+    def __init__(self, values: Numbers, alert_share: float) -> None:
+        # With the paper's 0.1 for zero, the step from nothing to a little would dwarf that from much to far too much.
+        self._offsets = [np.median(own[own > 0]) if (own == 0).mean() > _OFTEN_ZERO else 0.1 for own in values.T]
+        self._places, self._alert_share = self.placed(values), alert_share
         self._spaces: dict[Subset, Space] = {}
+
+    def placed(self, values: Numbers) -> Numbers:
+        return np.asarray(np.log10(values.clip(0) + self._offsets))
 
     def space(self, variables: Subset) -> Space:
         if variables not in self._spaces:
-            x = self._logs[:, variables]
+            x = self._places[:, variables]
             correlation = np.atleast_2d(np.corrcoef(x.T)) + _SHRINKAGE * np.eye(len(variables))
             whitening = np.linalg.cholesky(np.linalg.inv(correlation)) / x.std(axis=0)[:, None]
             tree = KDTree(x @ whitening)
             # One more neighbour, since each finds itself.
-            own, _ = tree.query(tree.data[:_ROWS_THAT_SET_A_LIMIT], [NEIGHBOURS + 1])
+            own, _ = tree.query(tree.data[:_ROWS_THAT_SET_A_LIMIT], [_NEIGHBOURS + 1])
             limit = max(float(np.quantile(own, 1 - self._alert_share)), _LEAST_LIMIT)
             self._spaces[variables] = Space(whitening, tree, limit)
         return self._spaces[variables]
 
-    def culprits(self, logs: Numbers, known: Subset) -> list[Subset]:
+    def culprits(self, places: Numbers, known: Subset) -> list[Subset]:
         """For each unusual row, the fewest variables without which it is usual, or else those that help most."""
-        found: list[Subset] = [()] * len(logs)
-        waiting = np.arange(len(logs))
+        found: list[Subset] = [()] * len(places)
+        waiting = np.arange(len(places))
         for size in range(1, min(_MOST_NAMED, len(known) - 1) + 1):
             choices = list(combinations(known, size))
             rests = [tuple(place for place in known if place not in choice) for choice in choices]
-            left = np.array([self.space(rest).distance(logs[waiting][:, rest]) for rest in rests])
+            left = np.array([self.space(rest).distance(places[waiting][:, rest]) for rest in rests])
             for row, best in zip(waiting, left.argmin(axis=0), strict=True):
                 found[row] = choices[best]
             if not len(waiting := waiting[left.min(axis=0) > 1]):

@@ -16,6 +16,7 @@ from procrisk.settings import Settings
 from procrisk.text import squeezed, words
 
 EVERY_STATUS = "all"
+_MAY_BE_ZERO = ("returned_value", "amendments", "extensions")
 _END_OF = {"planned_days": "planned_end_date", "actual_days": "end_date"}
 _PROJECTS = pa.schema(
     [
@@ -58,16 +59,19 @@ def _number(sheet: Sheet, field: str) -> pa.Array:
     if not sheet.has(field):
         return pa.nulls(len(sheet.grid), pa.float64())
     numbers = sheet.optional(field, sheet.numbers(field, amount_readings))
-    # As accountants write zero.
-    return pc.if_else(pc.equal(sheet.verbatim(field), "-").fill_null(False), 0.0, numbers)
+    # A dash is zero to an accountant, but no project lasts or costs nothing. "N/A" is never a default's zero.
+    cells = sheet.verbatim(field).fill_null("")
+    is_zero = pc.and_(pc.equal(cells, "-"), field in _MAY_BE_ZERO)
+    is_unknown = pc.and_(pc.not_equal(cells, ""), sheet.published(field).is_null())
+    return pc.if_else(is_zero, 0.0, pc.if_else(is_unknown, None, numbers))
 
 
 def _is_reference(sheet: Sheet, fit_on: Sequence[str]) -> pa.Array:
     """Null where the file has no status to go by."""
-    if not sheet.has("status"):
-        return pa.nulls(len(sheet.grid), pa.bool_())
     if [status.lower() for status in fit_on] == [EVERY_STATUS]:
         return pa.repeat(True, len(sheet.grid))
+    if not sheet.has("status"):
+        return pa.nulls(len(sheet.grid), pa.bool_())
     chosen = {"status": {"chosen": list(fit_on)}}
     layout = sheet.layout.model_copy(update={"values": chosen}) if fit_on else sheet.layout
     return map_distinct(sheet.text("status"), layout.coder("status"), pa.string()).is_valid()

@@ -101,12 +101,15 @@ def _file_parts(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[La
 
 
 def _table_or_document(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[Layout]) -> Grid:
+    text = _decoded(opened().read(), layouts)
     with suppress(ProcriskError):
-        if len((grid := grid_from_csv(lambda: _blocks(opened(), layouts), layouts)).columns) > 1:
-            return grid
+        # A document may hold a table further down, or in one of its lines.
+        top = text.lstrip().partition("\n")[0]
+        if len(grid_from_csv(lambda: iter([top + "\n"]), layouts).columns) > 1:
+            return grid_from_csv(lambda: iter([text]), layouts)
     headings = [layouts[-1].names(field)[0] for field in layouts[-1].whole_text or ()]
     stem = PurePosixPath(name.removesuffix(".gz")).stem
-    return grid_from_rows([headings, [stem, _decoded(opened().read(), layouts)]], layouts)
+    return grid_from_rows([headings, [stem, text]], layouts)
 
 
 def _blocks(stream: IO[bytes], layouts: Sequence[Layout]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""A package, since one dependency installs another of this name."""
