@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from procrisk.awards.simulation import simulate_awards
     from procrisk.cases.job import case_profiles
     from procrisk.cases.simulation import simulate_cases
-    from procrisk.corruption.jobs import demo, features, ingest, rollback, run, score, train, update
+    from procrisk.corruption.jobs import demo, features, flags, ingest, rollback, run, score, train, update
     from procrisk.corruption.review.job import export
     from procrisk.corruption.simulation.files import simulate
+    from procrisk.corruption.simulation.ocds import simulate_ocds
     from procrisk.corruption.study.job import study
     from procrisk.lake.query import sql
     from procrisk.lookup import explain
@@ -35,6 +36,7 @@ __all__ = [
     "explain",
     "export",
     "features",
+    "flags",
     "ingest",
     "load_settings",
     "maintain",
@@ -46,6 +48,7 @@ __all__ = [
     "simulate",
     "simulate_awards",
     "simulate_cases",
+    "simulate_ocds",
     "simulate_projects",
     "simulate_units",
     "sql",
@@ -58,10 +61,12 @@ __all__ = [
 # Imported on first use, so that `--help` and Spark's workers do not pay for every library.
 _HOMES = {
     **dict.fromkeys(
-        ("demo", "features", "ingest", "rollback", "run", "score", "train", "update"), "procrisk.corruption.jobs"
+        ("demo", "features", "flags", "ingest", "rollback", "run", "score", "train", "update"),
+        "procrisk.corruption.jobs",
     ),
     **dict.fromkeys(("Settings", "load_settings"), "procrisk.settings"),
     "simulate": "procrisk.corruption.simulation.files",
+    "simulate_ocds": "procrisk.corruption.simulation.ocds",
     "unit_risk": "procrisk.units.job",
     "simulate_units": "procrisk.units.simulation",
     "project_profiles": "procrisk.projects.job",

@@ -108,6 +108,38 @@ class CaseProfilesSettings(Strict):
     only_bidding: bool = False
 
 
+class LegalThreshold(Strict):
+    """In the lake's currency. Of those that apply to a contract, the last counts."""
+
+    amount: float = Field(gt=0, allow_inf_nan=False)
+    from_year: int = 0
+    contract_type: Literal["ADQ", "S", "AR", "OP", "SLAOP"] | None = None
+
+
+def _thresholds(value: object) -> object:
+    return [{"amount": value}] if isinstance(value, str | int | float) else value or []
+
+
+class RedFlagSettings(Strict):
+    tender_days: int = Field(15, ge=0)
+    tender_days_by_method: dict[str, int] = {}
+    tender_methods: Phrases = []
+    excluded_methods: Phrases = []
+    no_price_comparison: Phrases = []
+    shortest_decision_days: int = Field(1, ge=0)
+    longest_decision_days: int = Field(180, ge=1)
+    competition_threshold: Annotated[list[LegalThreshold], BeforeValidator(_thresholds)] = []
+    just_under: float = Field(0.05, gt=0, lt=1)
+    split_days: int = Field(7, ge=0, le=366)
+    dominant_share: float = Field(0.5, gt=0, le=1)
+    concentration: float = Field(0.25, gt=0, le=1)
+    jump: float = Field(10, gt=1)
+    min_bids: int = Field(2, ge=1)
+    min_processes: int = Field(20, ge=1)
+    min_contracts: int = Field(10, ge=1)
+    min_market: int = Field(30, ge=5)
+
+
 class Settings(Strict):
     """The settings of a job. docs/settings.md describes each."""
 
@@ -138,11 +170,13 @@ class Settings(Strict):
     decimal_mark: DecimalMark | None = None
     currency: str | None = Field(None, pattern=r"^[A-Za-z]{3}$")
     buyer_level: Literal["institution", "purchasing_unit"] | None = None
+    country: str | None = Field(None, pattern=r"^[A-Za-z]{2}$")
     max_rejected_share: float = Field(0.1, ge=0, le=1)
     keep_older_lists: bool = False
     max_lost_share: float = Field(0.1, ge=0, le=1)
 
     preset: Literal["default", "paper"] = "default"
+    rank_by: Literal["model", "flags"] | None = None
     as_of: date | None = None
     variables: Annotated[list[str], BeforeValidator(_names)] = []
     learner: LearnerName | None = None
@@ -158,6 +192,7 @@ class Settings(Strict):
     # Delta refuses less, since a running query may still need the files.
     keep_days: int = Field(7, ge=7)
 
+    red_flags: RedFlagSettings = RedFlagSettings()
     cost_growth: CostGrowthSettings = CostGrowthSettings()
     unit_risk: UnitRiskSettings = UnitRiskSettings()
     project_profiles: ProjectProfilesSettings = ProjectProfilesSettings()

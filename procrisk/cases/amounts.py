@@ -49,7 +49,10 @@ def amount_in(text: str, name: str) -> tuple[float, str] | None:
 
 
 def _is_parallel(one: str, other: str) -> bool:
-    return len(one) == len(other) and sum(a != b for a, b in zip(one, other, strict=True)) <= 3
+    if one == other:
+        return True
+    one, other = (_OFFENCE.split(passage)[-1] for passage in (one, other))
+    return len(one) == len(other) and 0 < sum(a != b for a, b in zip(one, other, strict=True)) <= 2
 
 
 def _parts(text: str) -> Iterator[str]:

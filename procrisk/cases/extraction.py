@@ -18,7 +18,7 @@ _DEFENDANT = re.compile(
 _CASE_NUMBER = re.compile(r"[(\[〔]((?:19|20)\d\d)[)\]〕](\w{0,12}?[刑执]\w{0,6}?)字?第?0*(\d+)号")
 _END_OF_HISTORY = re.compile("审理终结|审理查明|原判认定|本院认为")
 # Spaces, and line breaks inside a sentence, as text from a PDF has them.
-_WRAPS = re.compile(r"[ \t\r]+|(?<![。:;号书\n\r])\r?\n(?!\s|[(\d]{1,2}[、.)]|被告|上诉|公诉|原审|辩护)")
+_WRAPS = re.compile(r"[ \t]+|(?<![。:;号书\n])\n(?!\s|[(\d]{1,2}[、.)]|被告|上诉|公诉|原审|辩护)")
 _OF_ANOTHER = re.compile("司机|秘书$|[之的](?:妻|夫|子|女|弟|兄|哥|姐|妹|父|母|亲|朋友|同学|表|情)")
 _HISTORY_LENGTH = 2_000
 _DATE_IN_NUMERALS = re.compile("([二一][〇○零O0Ο九][〇○零O0Ο一二三四五六七八九]{2})年")
@@ -29,7 +29,7 @@ _CONTEXT = 15
 
 
 def extract(text: str, glossary: Glossary) -> dict[str, Any]:
-    text = _WRAPS.sub("", unicodedata.normalize("NFKC", text))
+    text = _WRAPS.sub("", unicodedata.normalize("NFKC", text).replace("\r", ""))
     defendant = _DEFENDANT.search(text)
     # Two characters tell a name from the others, and its end is not marked.
     name = re.escape(defendant[1]) if defendant else "(?!)"

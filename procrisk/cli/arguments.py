@@ -11,8 +11,9 @@ _OF_THE_LAKES_FILES = {
 }
 _JOBS = {
     "demo": "run the main job on simulated data (default lake: demo-lake)",
-    "run": "read contracts and sanction lists, train a model, and write the scores",
+    "run": "read contracts and sanction lists, train a model, and write the scores; with no list, rank by red flags",
     "ingest": "step 1 of run: add new files of contracts or lists to the lake, and replace corrected ones",
+    "flags": "raise red flags on the lake's contracts and processes, after adding any files",
     "features": "step 2 of run: compute the features of contracts and suppliers",
     "train": "step 3 of run: train, evaluate and register a model",
     "score": "step 4 of run: score the contracts with the registered model",
@@ -46,8 +47,13 @@ def build_parser() -> ArgumentParser:
 
     for name, summary in _JOBS.items():
         job = add(name, summary)
-        if name in ("run", "ingest", "update"):
-            add_inputs(job, contracts=_PATHS, sanctions=_PATHS, corrections="your decisions on who is who")
+        if name in ("run", "ingest", "update", "flags"):
+            add_inputs(
+                job,
+                contracts=f"CompraNet, OCDS or plain: {_PATHS}",
+                sanctions=_PATHS,
+                corrections="your decisions on who is who",
+            )
         if name in ("score", "update"):
             job.add_argument("--recent-years", metavar="N", help="write the contract scores of the last N years only")
         job.add_argument("--as-of", metavar="DATE", help="backtest: use only what was known on this date (YYYY-MM-DD)")
@@ -107,7 +113,7 @@ def build_parser() -> ArgumentParser:
     simulate = add("simulate", "write simulated input for any analysis", uses_lake=False)
     simulate.add_argument(
         "--what",
-        choices=["contracts", "awards", "units", "projects", "cases"],
+        choices=["contracts", "ocds", "awards", "units", "projects", "cases"],
         default="contracts",
         help="default: contracts",
     )

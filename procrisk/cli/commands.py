@@ -30,6 +30,7 @@ _OPTIONS_THAT_ARE_ARGUMENTS = (
 )
 _SIMULATIONS = {
     "contracts": ("simulate", 100_000, "run"),
+    "ocds": ("simulate_ocds", 100_000, "run"),
     "awards": ("simulate_awards", 100_000, "cost-growth"),
     "units": ("simulate_units", 5_480, "unit-risk"),
     "projects": ("simulate_projects", 20_942, "project-profiles"),

@@ -9,7 +9,12 @@ from procrisk.evaluation.validation import CHAMPION_BASELINE
 from procrisk.spark.expressions import total
 
 UNSEEN, PAPER_TEST = "unseen_suppliers", "paper_test"
-BASELINES = {"baseline_spending": "Sort by spending", "baseline_buyers_then_spending": "Sort by buyers, then spending"}
+FLAG_INDEX = "baseline_flag_index"
+BASELINES = {
+    "baseline_spending": "Sort by spending",
+    "baseline_buyers_then_spending": "Sort by buyers, then spending",
+    FLAG_INDEX: "Index of red flags",
+}
 COMPANIES = "companies"
 _SIZE_BANDS = {"1 contract": (1, 1), "2-9 contracts": (2, 9), "10+ contracts": (10, 2**62)}
 _MOST_LISTS = 10
@@ -40,7 +45,7 @@ def _judged(totals: DataFrame, data: Dataset) -> DataFrame:
         "supplier_id",
         "contracts",
         "is_person",
-        *{CHAMPION_BASELINE}.intersection(totals.columns),
+        *(name for name in (FLAG_INDEX, CHAMPION_BASELINE) if name in totals.columns),
         F.col("spending").alias("baseline_spending"),
         # The second term stays below 1, so it only breaks ties.
         (F.col("buyers") + F.log1p("spending") / 100).alias("baseline_buyers_then_spending"),

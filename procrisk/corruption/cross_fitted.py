@@ -1,7 +1,7 @@
 """The default method: suppliers' yearly profiles, each scored by members that never saw that supplier's label."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.cases import UNSEEN
 from procrisk.corruption.dataset import LabelCounts, with_sanctioned
+from procrisk.corruption.flagging import Flags, raise_flags
 from procrisk.corruption.method import Method
 from procrisk.corruption.outputs import BACKTEST
 from procrisk.corruption.profiles.explained import explained, top_profiles
@@ -21,7 +22,9 @@ from procrisk.ensembles.model import Ensemble, Feature, TrainedOn, trained_on
 from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_samples, with_folds
 from procrisk.ensembles.scoring import scored, with_recorded_folds
 from procrisk.evaluation.drift import Shift, reference_of, shifts
-from procrisk.lake.tables.features import SUPPLIER_FEATURES
+from procrisk.lake.job import stage
+from procrisk.lake.tables.features import FLAG_FEATURES, SUPPLIER_FEATURES
+from procrisk.red_flags.summary import raised_share
 from procrisk.spark.expressions import draw
 from procrisk.spark.plans import broadcast_if_few, together
 
@@ -38,10 +41,12 @@ class CrossFitted(Method):
     profiles: DataFrame
 
     def prepare_features(self) -> None:
-        _, self.profiles = together(
-            lambda: self.stored_variables(self.data.contracts)[0],
-            lambda: self.stored(SUPPLIER_FEATURES, self._profiles_of, WINDOW_YEARS),
-        )
+        flags = self.flags = raise_flags(self.job, self.outputs, self.data)
+        with stage("Computing features"):
+            _, self.profiles = together(
+                lambda: self.stored_variables(self.data.contracts)[0],
+                lambda: self.stored(SUPPLIER_FEATURES, partial(self._profiles_of, flags), WINDOW_YEARS, flags.years),
+            )
 
     def train(self, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
         settings = self.job.settings
@@ -88,8 +93,15 @@ class CrossFitted(Method):
         latest = self.profiles.where(F.col("year") == self.data.latest_year)
         return pd.DataFrame(latest.orderBy(draw("supplier_id", 0, "drift")).limit(_WATCHED_SUPPLIERS).toPandas())
 
-    def _profiles_of(self, years: set[int]) -> DataFrame:
-        return supplier_profiles(self.data.contracts, [year for year in years if str(year) in self.data.years])
+    def _profiles_of(self, flags: Flags, years: set[int]) -> DataFrame:
+        shares = {
+            name: raised_share(code) if code in flags.codes else F.max(F.lit(None))
+            for code, name in FLAG_FEATURES.items()
+        }
+        of_years = flags.of_contracts.where(F.col("year").isin(*years)).groupBy(*_PROFILE)
+        flagged = of_years.agg(*(share.alias(name) for name, share in shares.items()))
+        profiles = supplier_profiles(self.data.contracts, [year for year in years if str(year) in self.data.years])
+        return profiles.join(flagged.hint("shuffle_hash"), _PROFILE, "left")
 
     def _units(self, profiles: DataFrame, model: Ensemble) -> DataFrame:
         units = scored(profiles, model, keep=[*_PROFILE, "contracts_that_year"])
@@ -138,5 +150,6 @@ def _features_of(reference: pd.DataFrame) -> list[Feature]:
     return [
         Feature(name, None, description.log_offset, float(reference[name].dropna().quantile(interpolation="lower")))
         for name, description in FEATURES.items()
-        if reference[name].notna().any()
+        # A flag that is never raised would only slow the reasons down.
+        if reference[name].nunique() > (name in FLAG_FEATURES.values())
     ]

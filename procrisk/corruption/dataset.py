@@ -11,10 +11,14 @@ from procrisk.corruption.intake.parties import resolve, stored_corrections
 from procrisk.errors import ProcriskError
 from procrisk.lake.freshness import Checksums, checksum
 from procrisk.lake.job import Job
+from procrisk.lake.tables.flags import BIDS, PROCEDURES
 from procrisk.lake.tables.inputs import CONTRACTS, NEAR_MISSES, SANCTION_MATCHES, SANCTIONS, SUPPLIER_ALIASES
+from procrisk.lake.tables.schema import Table
 from procrisk.parties.identity import is_person, with_supplier_id
 from procrisk.parties.labels import find_on_lists, labels_from
 from procrisk.parties.matching import PRESUMED
+from procrisk.red_flags.catalogue import Inputs
+from procrisk.spark.literals import literal_rows
 
 MIN_SUPPLIERS_PER_CLASS = 10
 
@@ -59,11 +63,21 @@ class Dataset:
         return self.job.lake.read(SUPPLIER_ALIASES, "ingest --contracts").select("alias", "supplier_id")
 
     @cached_property
+    def has_lists(self) -> bool:
+        lists = self.job.lake.find(SANCTIONS.name)
+        return lists is not None and not lists.isEmpty()
+
+    @property
+    def flag_inputs(self) -> Inputs:
+        return Inputs(
+            self.contracts,
+            *(self.job.lake.find(table.name) for table in (PROCEDURES, BIDS, SANCTIONS, SANCTION_MATCHES)),
+        )
+
+    @cached_property
     def labels(self) -> DataFrame:
         """The suppliers that are sanctioned or doubtful, as `labels_from` gives them."""
-        matches, near_misses = (
-            self.job.lake.read(table, "ingest --sanctions") for table in (SANCTION_MATCHES, NEAR_MISSES)
-        )
+        matches, near_misses = (found_or_empty(self.job, table) for table in (SANCTION_MATCHES, NEAR_MISSES))
         return self.job.keep(labels_from(matches.unionByName(near_misses)))
 
     @cached_property
@@ -72,6 +86,8 @@ class Dataset:
         return self.labels.select("supplier_id", F.col("sanctioned").alias("label"), "lists")
 
     def count_labels(self) -> LabelCounts:
+        if not self.has_lists:
+            raise ProcriskError("The lake has no sanction list to learn from. Run `procrisk ingest --sanctions` first.")
         return count_labels(self.contracts, self.labels, self.job.settings.folds)
 
 
@@ -96,6 +112,13 @@ class DatasetAsOf(Dataset):
     @cached_property
     def aliases(self) -> DataFrame:
         return self._suppliers.aliases.select("alias", "supplier_id")
+
+    @property
+    def flag_inputs(self) -> Inputs:
+        """The processes that were decided by then. The lists stay out, since their dates may be later."""
+        procedures, bids = (self.job.lake.find(table.name) for table in (PROCEDURES, BIDS))
+        decided = F.coalesce(F.to_date("awarded_at"), F.make_date("year", F.lit(12), F.lit(31)))
+        return Inputs(self.contracts, procedures and procedures.where(decided <= self._day), bids)
 
     @cached_property
     def labels(self) -> DataFrame:
@@ -136,6 +159,10 @@ class DatasetAsOf(Dataset):
         return self.job.lake.read(SANCTIONS, "ingest --sanctions")
 
 
+def found_or_empty(job: Job, table: Table) -> DataFrame:
+    return job.lake.find(table.name) or literal_rows(job.spark, [], table.ddl)
+
+
 def open_dataset(job: Job) -> Dataset:
     return DatasetAsOf(job, job.settings.as_of) if job.settings.as_of else Dataset(job)
 
@@ -156,6 +183,7 @@ def count_labels(rows: DataFrame, labels: DataFrame, folds: int, when: str = "")
         if counts.doubtful
         else ""
     )
+    near += "" if when else " To rank by red flags instead, add --set rank_by=flags."
     if not counts.sanctioned:
         raise ProcriskError(
             f"No sanction on the lists{when} matches any of the {counts.suppliers:,} suppliers, by tax id or by "

@@ -37,8 +37,8 @@ def _describe_split(split: str, figures: Sequence[Figure]) -> str:
     found = {(f.model, f.split.removeprefix(split), f.level, f.metric): f for f in figures if f.split.startswith(split)}
     model = next(name for name, *_ in found if name not in (*BASELINES, CHAMPION_BASELINE, CHANCE))
     columns = {key: title for key, title in _COLUMNS.items() if (model, *key) in found}
-    champion = {name: "The champion" for name, *_ in found if name == CHAMPION_BASELINE}
-    titles = {model: f"Model ({model})", **champion, **BASELINES, CHANCE: "Chance"}
+    every = {model: f"Model ({model})", CHAMPION_BASELINE: "The champion", **BASELINES, CHANCE: "Chance"}
+    titles = {name: title for name, title in every.items() if any(name == measured for measured, *_ in found)}
     rows = [[title, *(found[(name, *key)].shown() for key in columns)] for name, title in titles.items()]
     lines = [_HEADINGS[split], as_table(["", *columns.values()], rows)]
     for baseline, title in list(titles.items())[1:]:

@@ -41,7 +41,7 @@ def explain_party_or_contract(id: str, settings: Settings) -> Reasons | None:
 
 
 def _of_profile(subject: str, row: dict[str, Any], year: int, settings: Settings) -> Reasons:
-    if row["score_kind"] != "cross_fitted":
+    if row["score_kind"] == "paper_vote_share":
         raise ProcriskError("These scores are the paper preset's, which gives no reasons. Run the default model.")
     subject += ", already sanctioned" if row["sanctioned"] else ""
     if row["reasons"]:

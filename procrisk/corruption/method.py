@@ -7,13 +7,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import Dataset, LabelCounts
+from procrisk.corruption.flagging import Flags
 from procrisk.corruption.outputs import Outputs
 from procrisk.corruption.variables import VARIABLES, paper_variables
 from procrisk.ensembles.fitting import known_somewhere
 from procrisk.ensembles.model import Ensemble
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.drift import Shift
-from procrisk.lake.freshness import changed_years, over_windows
+from procrisk.lake.freshness import Checksums, changed_years, checksum, over_windows
 from procrisk.lake.job import Job
 from procrisk.lake.tables.features import CONTRACT_FEATURES
 from procrisk.lake.tables.schema import Table
@@ -34,6 +35,7 @@ class Method(ABC):
         self.outputs = outputs
         self.data = data
         self.money: str | None = data.facts["currency"]
+        self.flags: Flags | None = None
 
     @abstractmethod
     def prepare_features(self) -> None:
@@ -55,11 +57,18 @@ class Method(ABC):
         """How the latest year differs from the one that the model was trained on, if the method keeps track."""
         return []
 
-    def stored(self, table: Table, compute: Callable[[set[int]], DataFrame], window_years: int = 1) -> DataFrame:
+    def stored(
+        self,
+        table: Table,
+        compute: Callable[[set[int]], DataFrame],
+        window_years: int = 1,
+        also: Checksums | None = None,
+    ) -> DataFrame:
         """A feature table, whose years are computed first unless the lake has them for these very contracts."""
         lake, table = self.job.lake, self.outputs.own(table)
         origin = {"mode": self.outputs.mode, "options": self.outputs.options}
         now = over_windows(self.data.years, window_years, VERSION)
+        now = {year: checksum(own, (also or {}).get(year)) for year, own in now.items()}
         before = self.job.state.get(table.name) if origin.items() <= lake.facts(table).items() else None
         if years := changed_years(before or {}, now):
             lake.replace_years(table, compute(years), years if before else None, **origin)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from procrisk.ensembles.registry import CHAMPION
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job
-from procrisk.lake.tables import features, inputs, records, reviews, scores, tables_in
+from procrisk.lake.tables import features, flags, inputs, records, reviews, scores, tables_in
 from procrisk.lake.tables.schema import Table
 from procrisk.settings import Settings
 
@@ -28,6 +28,8 @@ class Outputs:
 def mode_of(settings: Settings) -> str:
     if settings.as_of and settings.preset == PAPER:
         raise ProcriskError("A backtest (--as-of) is for the default model. The paper preset has a split of its own.")
+    if settings.rank_by == "flags" and (settings.as_of or settings.preset == PAPER):
+        raise ProcriskError("The paper preset and backtests train a model. Leave out rank_by=flags.")
     if settings.variables and settings.preset != PAPER:
         raise ProcriskError("The setting variables chooses among the paper's variables. Add --preset paper.")
     if settings.recent_years and (settings.as_of or settings.preset == PAPER):
@@ -45,7 +47,7 @@ def outputs_of(job: Job) -> Outputs:
     Looking at every table also refuses, before any work, a lake whose tables are someone else's.
     """
     settings, mode = job.settings, mode_of(job.settings)
-    own = tables_in(inputs, features, scores, reviews, records)
+    own = tables_in(inputs, flags, features, scores, reviews, records)
     has_production = PRODUCTION in {job.lake.facts(table).get("mode") for table in own}
     if mode == PRODUCTION:
         return Outputs(mode, "", model_name(settings, mode), CHAMPION, "")

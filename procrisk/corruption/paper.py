@@ -17,6 +17,7 @@ from procrisk.ensembles.sampling import LABEL, OWN_FOLD, WEIGHT, balanced_sample
 from procrisk.ensembles.scoring import scored
 from procrisk.errors import ProcriskError
 from procrisk.evaluation.measures import Array, threshold_nearest_corner
+from procrisk.lake.job import stage
 from procrisk.lake.tables.inputs import SANCTION_MATCHES
 from procrisk.spark.plans import slow_tasks
 from procrisk.text import alternatives
@@ -34,8 +35,9 @@ class HyperForest(Method):
     _usable: list[str]
 
     def prepare_features(self) -> None:
-        contracts, self.money = in_paper_money(self.data)
-        self._rows, self._usable = self.stored_variables(contracts)
+        with stage("Computing features"):
+            contracts, self.money = in_paper_money(self.data)
+            self._rows, self._usable = self.stored_variables(contracts)
 
     def train(self, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
         settings = self.job.settings

@@ -1,13 +1,14 @@
 """Writing scores, and the records that go with them."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.dataset import with_sanctioned
+from procrisk.corruption.dataset import Dataset, with_sanctioned
 from procrisk.corruption.method import Method
-from procrisk.corruption.outputs import PAPER, PRODUCTION
+from procrisk.corruption.outputs import PAPER, PRODUCTION, Outputs
 from procrisk.corruption.profiles.explained import FOR_CONTRACTS
 from procrisk.corruption.profiles.window import WINDOW_YEARS
 from procrisk.corruption.ranking import buyer_scores, with_reasons
@@ -25,41 +26,74 @@ from procrisk.tracking import append_records
 
 # With fewer profiles, chance alone gives a large index.
 _FEWEST_TO_WARN_FROM = 300
+_BY_A_MODEL = {"mode": PRODUCTION, "kind": "cross_fitted"}
 
 
 def write_scores(method: Method, registered: Registered, scores: Scores) -> None:
     job, outputs = method.job, method.outputs
     job.model_uri = registered.uri
-    origin = {
-        "score_kind": F.lit("paper_vote_share" if outputs.mode == PAPER else "cross_fitted"),
-        "model_version": F.lit(registered.version),
-        "run_id": F.lit(job.run_id),
-    }
+    kind = "paper_vote_share" if outputs.mode == PAPER else "cross_fitted"
     for_contracts = scores.reasons and scores.reasons.where(FOR_CONTRACTS)
     with stage("Writing scores"):
         years = _years_to_write(method, registered) if outputs.mode == PRODUCTION else None
-        tables = (
-            (CONTRACT_SCORES, with_reasons(scores.contracts, for_contracts, "year"), years),
-            (SUPPLIER_SCORES, with_reasons(scores.suppliers, scores.reasons, "riskiest_year"), None),
-            (BUYER_SCORES, buyer_scores(scores.dealings), None),
+        rows = (
+            with_reasons(scores.contracts, for_contracts, "year"),
+            with_reasons(scores.suppliers, scores.reasons, "riskiest_year"),
+            buyer_scores(scores.dealings),
         )
-        together(
-            *(
-                partial(job.lake.replace_years, outputs.own(table), rows.withColumns(origin), own, mode=outputs.mode)
-                for table, rows, own in tables
-            ),
-            partial(write_records, method, scores),
-        )
-        if outputs.mode == PRODUCTION:
-            job.lake.append(SCORE_HISTORY, _history(job))
+        _write(job, outputs, rows, years, kind, registered.version, partial(write_records, method, scores))
+
+
+def write_unmodelled(job: Job, outputs: Outputs, data: Dataset, kind: str, *rows: DataFrame) -> None:
+    """The scores of contracts, suppliers and buyers, of all years, that no model gave."""
+    with stage("Writing scores"):
+        job.state[CONTRACT_SCORES.name] = _made_from(data, kind)
+        _write(job, outputs, rows, None, kind, None, partial(_record_inputs, job))
+
+
+def _write(
+    job: Job,
+    outputs: Outputs,
+    rows: Sequence[DataFrame],
+    years: set[int] | None,
+    kind: str,
+    version: str | None,
+    records: Callable[[], None],
+) -> None:
+    origin = {"score_kind": F.lit(kind), "model_version": F.lit(version), "run_id": F.lit(job.run_id)}
+    tables = zip((CONTRACT_SCORES, SUPPLIER_SCORES, BUYER_SCORES), rows, (years, None, None), strict=True)
+    together(
+        *(
+            partial(
+                job.lake.replace_years,
+                outputs.own(table),
+                own.withColumns(origin),
+                its_years,
+                mode=outputs.mode,
+                kind=kind,
+            )
+            for table, own, its_years in tables
+        ),
+        records,
+    )
+    if outputs.mode == PRODUCTION:
+        job.lake.append(SCORE_HISTORY, _history(job))
+
+
+def _record_inputs(job: Job) -> None:
+    held = job.lake.read(SOURCES, "ingest").where(F.col("removed_by").isNull()).select("source_file").collect()
+    job.input_files = list({*job.input_files, *(row.source_file for row in held)})
+
+
+def _made_from(data: Dataset, how: str) -> dict[str, str]:
+    return {year: f"{contracts} {how}" for year, contracts in over_windows(data.years, WINDOW_YEARS).items()}
 
 
 def write_records(method: Method, scores: Scores) -> None:
     """The run's figures and drift, and the files behind them."""
     job = method.job
     append_records(job, METRICS, scores.figures)
-    held = job.lake.read(SOURCES, "ingest").where(F.col("removed_by").isNull()).select("source_file").collect()
-    job.input_files = list({*job.input_files, *(row.source_file for row in held)})
+    _record_inputs(job)
     shifts = method.drift(scores.model) if method.outputs.mode == PRODUCTION else []
     append_records(job, DRIFT, shifts)
     if large := [
@@ -74,10 +108,9 @@ def write_records(method: Method, scores: Scores) -> None:
 def _years_to_write(method: Method, registered: Registered) -> set[int] | None:
     """The recent years if that is all that was asked for, and any whose labels are out of date. None is all."""
     job, data = method.job, method.data
-    how = checksum(registered.uri, job.settings.review_budget)
-    now = {year: f"{contracts} {how}" for year, contracts in over_windows(data.years, WINDOW_YEARS).items()}
+    now = _made_from(data, checksum(registered.uri, job.settings.review_budget, job.settings.red_flags.model_dump()))
     before, job.state[CONTRACT_SCORES.name] = job.state.get(CONTRACT_SCORES.name), now
-    if not (job.settings.recent_years and before and job.lake.facts(CONTRACT_SCORES).get("mode") == PRODUCTION):
+    if not (job.settings.recent_years and before and _BY_A_MODEL.items() <= job.lake.facts(CONTRACT_SCORES).items()):
         return None
     first = data.latest_year - job.settings.recent_years + 1
     older = job.lake.read(CONTRACT_SCORES, "score").where(F.col("year") < first)

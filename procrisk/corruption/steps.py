@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.cases import judge
+from procrisk.corruption.cases import FLAG_INDEX, judge
 from procrisk.corruption.cross_fitted import CrossFitted
 from procrisk.corruption.dataset import LabelCounts, open_dataset, with_sanctioned
 from procrisk.corruption.method import Method
@@ -39,11 +39,6 @@ class Scores:
 
 def open_method(job: Job, outputs: Outputs) -> Method:
     return (HyperForest if outputs.mode == PAPER else CrossFitted)(job, outputs, open_dataset(job))
-
-
-def prepare_features(method: Method) -> None:
-    with stage("Computing features"):
-        method.prepare_features()
 
 
 def train_model(method: Method, counts: LabelCounts) -> tuple[Ensemble, DataFrame]:
@@ -103,6 +98,9 @@ def register_model(method: Method, registry: Registry, scores: Scores) -> Regist
 
 def _figures(method: Method, scores: Scores, champions_units: DataFrame | None) -> list[Figure]:
     totals = scores.suppliers
+    if method.flags:
+        index = method.flags.of_contracts.groupBy("supplier_id").agg(F.max("flag_index").alias(FLAG_INDEX))
+        totals = totals.join(index, "supplier_id", "inner")
     if champions_units is not None:
         theirs = champions_units.groupBy("supplier_id").agg(F.max("risk_score").alias(CHAMPION_BASELINE))
         totals = totals.join(theirs, "supplier_id", "inner")

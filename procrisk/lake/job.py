@@ -5,12 +5,12 @@ import logging
 import shlex
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, timezone
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from procrisk.lake.exclusion import exclusively
 from procrisk.lake.keeping import Keeper
@@ -48,6 +48,15 @@ class Job:
         }
         self.ledger = Ledger(self.lake, opening, is_locked, settings.abandon_after_minutes)
         self.lake.before_write = self.ledger.before_write
+
+    @contextmanager
+    def briefly(self) -> Iterator[Callable[[DataFrame], DataFrame]]:
+        """A `keep` for one stage, which leaves alone what the job holds."""
+        keeper = Keeper(self.spark, self.lake.location, self.run_id, "brief")
+        try:
+            yield keeper.keep
+        finally:
+            keeper.release()
 
     @property
     def state(self) -> dict[str, Any]:

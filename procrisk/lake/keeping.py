@@ -13,11 +13,12 @@ _SCRATCH = "procrisk_scratch_"
 class Keeper:
     """Spark's cache or, where a session refuses that as Databricks serverless does, scratch tables in the schema."""
 
-    def __init__(self, spark: SparkSession, location: Location, run_id: str) -> None:
+    def __init__(self, spark: SparkSession, location: Location, run_id: str, purpose: str = "") -> None:
         self._spark, self._location = spark, location
         self._cached: list[DataFrame] = []
         self._tables: list[str] = []
         self._prefix = _SCRATCH + run_id[-8:]
+        self._purpose = purpose
         self._numbers = itertools.count()
 
     def keep(self, rows: DataFrame) -> DataFrame:
@@ -37,7 +38,7 @@ class Keeper:
     def _in_table(self, rows: DataFrame) -> DataFrame:
         if not (number := next(self._numbers)):
             self._drop_those_of_killed_jobs()
-        name = self._location.sql_name(f"{self._prefix}_{number}")
+        name = self._location.sql_name(f"{self._prefix}_{self._purpose}{number}")
         self._tables.append(name)
         rows.write.format("delta").saveAsTable(name)
         return self._spark.table(name)

@@ -17,7 +17,7 @@ from procrisk.lake.versions import Commit, Versions
 from procrisk.spark.literals import literal_rows
 from procrisk.spark.session import spark_message
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Facts about a table ride in its first column's metadata, because that commits together with the rows.
 # Table properties would take a second commit, or a REPLACE that gives the table a new id.
 _FACTS = "procrisk"

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from procrisk.lake.tables.inputs import SANCTION_MATCHES
 from procrisk.parties.corrections import CONFIRM, REJECT, Correction, only_supplier, suppliers_called
-from procrisk.parties.matching import MATCH_BASES, PERSON_NAME, Entry, Matcher, Spelling
+from procrisk.parties.matching import MATCH_BASES, MENTIONED, PERSON_NAME, Entry, Matcher, Spelling
 
 _FINDING = pa.schema(
     [(name, pa.date32() if column.type == "date" else pa.string()) for name, column in SANCTION_MATCHES.columns.items()]
@@ -50,7 +50,7 @@ def find_on_lists(resolved: DataFrame, sanctions: DataFrame, corrections: Sequen
 
 
 def entries_in(sanctions: DataFrame) -> list[Entry]:
-    return [Entry(*row) for row in sanctions.select(*Entry._fields).collect()]
+    return [Entry(*row) for row in sanctions.where(F.col("status") != MENTIONED).select(*Entry._fields).collect()]
 
 
 def split_findings(findings: DataFrame) -> tuple[DataFrame, DataFrame]:

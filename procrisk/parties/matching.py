@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
 from procrisk.parties.corrections import CONFIRM, Correction
 from procrisk.parties.names import PERSON, form_family, is_placeholder, name_key, name_words, tax_key
 from procrisk.parties.persons import is_persons_tax_id
 
-MATCH_BASES = ("tax_id", "name", "correction")
-PRESUMED, PERSON_NAME = "presumed", "person_name"
+MATCH_BASES = ("tax_id", "name", "identifier_and_name", "correction")
+PRESUMED, MENTIONED, PERSON_NAME = "presumed", "mentioned", "person_name"
 # Bases on which an entry is probably someone else's, so that its clearing says nothing of this supplier.
 _REMOTE_BASES = ("other_tax_id", "similar_name")
+_ALIKE_PERCENT = 75
 _SHORTEST_FOR_ONE_SLIP, _SHORTEST_FOR_TWO_SLIPS = 10, 25
 
 
@@ -35,6 +36,17 @@ class Entry(NamedTuple):
     status: str
     name_key: str | None
     tax_key: str | None
+    aliases: str | None = None
+    identifiers: str | None = None
+    name_suffices: bool = True
+
+    @property
+    def other_names(self) -> Sequence[str]:
+        return [name_key(name) for name in (self.aliases or "").split(";") if name.strip() and not is_placeholder(name)]
+
+    @property
+    def other_keys(self) -> Sequence[str]:
+        return list(filter(None, map(tax_key, (self.identifiers or "").split(";"))))
 
 
 class Spelling(NamedTuple):
@@ -50,7 +62,13 @@ class Matcher:
         self._by_name: dict[str | None, list[Entry]] = defaultdict(list)
         self._by_words: dict[str, list[Entry]] = defaultdict(list)
         self._blocks: dict[Block, list[str]] = defaultdict(list)
+        self._by_identifier: dict[str, list[Entry]] = defaultdict(list)
+        self._by_alias: dict[str, list[Entry]] = defaultdict(list)
         for entry in entries:
+            for key in entry.other_keys:
+                self._by_identifier[key].append(entry)
+            for key in entry.other_names:
+                self._by_alias[key].append(entry)
             if entry.tax_key:
                 self._by_tax_id[entry.tax_key].append(entry)
             if entry.name and entry.name_key and not is_placeholder(entry.name):
@@ -83,10 +101,15 @@ class Matcher:
     def _links(self, spellings: Sequence[Spelling]) -> dict[Entry, str]:
         tax_keys = {spelling.tax_key for spelling in spellings if spelling.tax_key}
         links = {entry: "tax_id" for key in tax_keys for entry in self._by_tax_id.get(key, ())}
+        for entry in (entry for key in tax_keys for entry in self._by_identifier.get(key, ())):
+            # A number of no stated register or country can be anyone's.
+            links.setdefault(entry, "identifier_and_name" if _names_agree(spellings, entry) else "identifier_only")
         for spelling in sorted(spellings, key=lambda spelling: (spelling.is_shared, spelling.name_key)):
             namesakes = self._by_name.get(spelling.name_key, [])
             for entry in namesakes:
                 links.setdefault(entry, _basis_of_name(spelling, tax_keys, entry, namesakes))
+            for entry in self._by_alias.get(spelling.name_key, ()):
+                links.setdefault(entry, "name_only")
         for spelling in {spelling.name_key: spelling for spelling in sorted(spellings, key=str)}.values():
             for entry in self._similar_to(spelling):
                 if not (tax_keys and entry.tax_key):
@@ -110,9 +133,20 @@ class Matcher:
         return self._by_tax_id.get(tax_key(reference)) or self._by_name.get(name_key(reference), [])
 
 
+def _names_agree(spellings: Sequence[Spelling], entry: Entry) -> bool:
+    listed = [entry.name_key or "", *entry.other_names]
+    return any(
+        fuzz.ratio(spelling.name_key.removeprefix(PERSON), name.removeprefix(PERSON)) >= _ALIKE_PERCENT
+        for spelling in spellings
+        for name in listed
+    )
+
+
 def _basis_of_name(spelling: Spelling, tax_keys: set[str], entry: Entry, namesakes: Sequence[Entry]) -> str:
-    if tax_keys and entry.tax_key:
+    if tax_keys and (entry.tax_key or entry.other_keys):
         return "other_tax_id"
+    if not entry.name_suffices:
+        return "name_only"
     if spelling.name_key.startswith(PERSON) or any(map(is_persons_tax_id, (*tax_keys, entry.tax_key))):
         return PERSON_NAME
     if len({form_family(spelling.name), form_family(entry.name or "")} - {None}) > 1:

@@ -7,10 +7,10 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 from urllib.parse import unquote
 
 import pandas as pd
@@ -23,6 +23,7 @@ from procrisk.errors import ProcriskError
 from procrisk.reading.delimited import grid_from_csv
 from procrisk.reading.grid import BrokenRow, Grid, grid_from_arrow, grid_from_rows
 from procrisk.reading.layout import Layout
+from procrisk.reading.ocds import Release, Releases, is_ocds, releases_in
 
 MAX_FILE_BYTES = 2**30
 TOO_LARGE = "it is over the limit of 1 GB a file. Split it, zip it if it is CSV, or save it as a Delta table."
@@ -30,6 +31,7 @@ TOO_LARGE = "it is over the limit of 1 GB a file. Split it, zip it if it is CSV,
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_ARCHIVE_BYTES = 32 * 2**30
 BLOCK_BYTES = 2**24
+_OPENING_BYTES = 2**20
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -38,7 +40,7 @@ DATA_SUFFIXES = (*_DELIMITED, ".gz", ".zip", ".parquet", *_WORKBOOKS, *_JSON)
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, CalamineError, pa.ArrowException)
 
 # A part that is not a table of this kind, such as a workbook's sheet of notes, comes with the reason.
-Part = tuple[str, Grid | str]
+Part = tuple[str, Grid | Releases | str]
 
 
 def is_data_file(name: str) -> bool:
@@ -50,11 +52,17 @@ def is_data_file(name: str) -> bool:
 
 def read_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator[Part]:
     """Yield each table in a file, with the name that its rows will carry. Raises if the file cannot be used."""
-    try:
+    with _named_errors(name):
         if name.lower().endswith(".zip"):
             yield from _zip_parts(name, content, layouts)
         else:
             yield from _file_parts(name, partial(io.BytesIO, content), layouts)
+
+
+@contextmanager
+def _named_errors(name: str) -> Iterator[None]:
+    try:
+        yield
     except _DAMAGE as error:
         raise ProcriskError(f"{name}: it is damaged, locked, or not what its extension says ({error}).") from None
 
@@ -82,8 +90,16 @@ def _zip_parts(name: str, content: bytes, layouts: Sequence[Layout]) -> Iterator
 def _file_parts(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[Layout]) -> Iterator[Part]:
     suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
     try:
+        stream = partial(_gunzipped, opened) if name.lower().endswith(".gz") else opened
+        if (
+            suffix in _JSON
+            and layouts[-1].input == "contracts"
+            and is_ocds(_decoded(stream().read(_OPENING_BYTES), layouts))
+        ):
+            yield name, Releases(_releases(name, stream(), layouts))
+            return
         if name.lower().endswith(".gz"):
-            opened = partial(io.BytesIO, _unpacked(gzip.open(opened())))  # noqa: SIM115
+            opened = partial(io.BytesIO, _unpacked(stream()))
         if suffix in _WORKBOOKS:
             yield from _sheets(name, opened().read(), layouts)
         elif suffix == ".parquet":
@@ -98,6 +114,23 @@ def _file_parts(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[La
             yield name, grid_from_csv(lambda: _blocks(opened(), layouts), layouts)
     except ProcriskError as error:
         raise ProcriskError(f"{name}: {error}") from None
+
+
+def _gunzipped(opened: Callable[[], IO[bytes]]) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(opened()))
+
+
+def _releases(name: str, stream: IO[bytes], layouts: Sequence[Layout]) -> Iterator[Release | BrokenRow]:
+    def blocks() -> Iterator[str]:
+        for block in _blocks(stream, layouts):
+            _refuse_too_much([stream.tell()], limit=MAX_ARCHIVE_BYTES)
+            yield block
+
+    with _named_errors(name):
+        try:
+            yield from releases_in(blocks(), MAX_FILE_BYTES)
+        except ProcriskError as error:
+            raise ProcriskError(f"{name}: {error}") from None
 
 
 def _table_or_document(name: str, opened: Callable[[], IO[bytes]], layouts: Sequence[Layout]) -> Grid:
@@ -133,7 +166,7 @@ def _parquet(content: bytes) -> pa.Table:
     return file.read()
 
 
-def _unpacked(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+def _unpacked(stream: IO[bytes]) -> bytes:
     content = stream.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise ProcriskError(TOO_LARGE)

@@ -68,7 +68,9 @@ def read_input(job: Job, name: str, reader: RecordReader, known: list[Source]) -
     found = find_sources(job.spark, paths, job.lake.location.name)
     given = digests(job.spark, found)
     layouts = [layout.model_dump() for layout in reader.layouts]
-    reading = checksum(layouts, settings.date_order, settings.decimal_mark, VERSION)
+    reading = checksum(
+        layouts, settings.date_order, settings.decimal_mark, VERSION, name == "sanctions" and settings.country
+    )
     is_named_alone = len(given) == 1 and [str(local_path(path) or path) for path in paths] == [*given]
     change = planned(given, reading, known, settings.replaces, settings.remove, is_named_alone)
     new = read_records(job, found.only(change.to_read), reader) if change.to_read else None

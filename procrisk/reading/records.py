@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +12,7 @@ from procrisk.lake.tables.schema import Table
 from procrisk.reading.formats import read_parts
 from procrisk.reading.grid import Grid, grid_from_arrow
 from procrisk.reading.layout import MAPPING_SETTING, Header, Layout
+from procrisk.reading.ocds import Release, Releases
 from procrisk.reading.sheet import Sheet
 from procrisk.settings import Settings
 from procrisk.text import squeezed
@@ -18,8 +20,18 @@ from procrisk.text import squeezed
 # Remarks and errors travel as rows too: an exception in a task would be retried, then buried in a Java trace.
 ACCEPTED, REJECTED, NOTE, ERROR, LACKS = "accepted", "rejected", "note", "error", "lacks"
 _BOOKKEEPING = ("outcome", "source_file", "reason", "raw")
-_ROWS_PER_BATCH = 50_000
-_TYPES = {"string": pa.string(), "double": pa.float64(), "int": pa.int32(), "boolean": pa.bool_(), "date": pa.date32()}
+_ROWS_PER_BATCH, _RELEASES_PER_BATCH = 50_000, 500
+_TYPES = {
+    "string": pa.string(),
+    "double": pa.float64(),
+    "int": pa.int32(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "timestamp": pa.timestamp("us", "UTC"),
+    "array<struct<supplier_id:string,divisions:array<string>>>": pa.list_(
+        pa.struct([("supplier_id", pa.string()), ("divisions", pa.list_(pa.string()))])
+    ),
+}
 
 
 def fields_of(table: Table) -> pa.Schema:
@@ -35,6 +47,8 @@ class RecordReader:
     settings: Settings
     fields: pa.Schema
     convert: Callable[[Sheet], Mapping[str, pa.Array]]
+    # For a reader that takes OCDS.
+    convert_releases: Callable[[list[Release]], Mapping[str, pa.Array]] | None = None
 
     @property
     def schema(self) -> pa.Schema:
@@ -45,6 +59,8 @@ class RecordReader:
             for source, part in read_parts(name, content, self.layouts):
                 if isinstance(part, Grid):
                     yield from self._read_grid(source, Sheet(part, self.settings))
+                elif isinstance(part, Releases):
+                    yield from self._read_releases(source, part)
                 else:
                     yield self.remark(NOTE, source, f"{source} was not read: {part}")
         except ProcriskError as error:
@@ -58,6 +74,19 @@ class RecordReader:
 
     def remark(self, outcome: str, source: str, message: str) -> pa.RecordBatch:
         return self._batch(outcome, source, 1, {"reason": pa.array([message])})
+
+    def _read_releases(self, source: str, releases: Releases) -> Iterator[pa.RecordBatch]:
+        assert self.convert_releases
+        is_empty = True
+        while some := list(islice(releases.each, _RELEASES_PER_BATCH)):
+            is_empty = False
+            if usable := [each for each in some if isinstance(each, dict)]:
+                yield self._batch(ACCEPTED, source, len(usable), self.convert_releases(usable))
+            if broken := [each for each in some if not isinstance(each, dict)]:
+                reasons, raws = map(pa.array, zip(*broken, strict=True))
+                yield self._batch(REJECTED, source, len(broken), {"reason": reasons, "raw": raws})
+        if is_empty:
+            yield self.remark(NOTE, source, f"{source}: it holds no release.")
 
     def _read_grid(self, source: str, sheet: Sheet) -> Iterator[pa.RecordBatch]:
         try:

@@ -31,6 +31,7 @@ _PLAIN_NUMBER = r"^-?(\d+(\.\d{1,2}|\.\d{4,})?|\d{4,}\.\d{3})$"
 _EXAMPLES_IN_A_NOTE = 3
 # One setting covers every file, and some files plainly differ. A few odd values are more likely slips.
 _VALUES_THAT_OUTWEIGH_A_SETTING = 10
+_TIME_OF_DAY = r"[T ]\d\d:\d\d(:\d\d)?$"
 _MAY_START_WITH_THE_YEAR = r"^\d\d-\d\d-\d\d\b"
 
 
@@ -90,6 +91,9 @@ class Sheet:
         return self._parsed(field, readings, pa.float64(), "decimal_mark", get_args(DecimalMark))
 
     def dates(self, field: str, readings: Callable[[str], Readings[Any]] = date_readings) -> pa.Array:
+        if pc.any(pc.match_substring(self.text(field), ":")).as_py():
+            # Times would make every value distinct, and each distinct one is parsed in Python.
+            self._texts[field] = pc.replace_substring_regex(self.published(field), _TIME_OF_DAY, "")
         if not (self._settings.date_order or self.layout.date_order):
             values = self.text(field)
             for short in values.filter(pc.match_substring_regex(values, _MAY_START_WITH_THE_YEAR))[:1].to_pylist():

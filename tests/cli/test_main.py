@@ -45,7 +45,7 @@ def test_names_stay_text_in_a_spreadsheet_and_a_terminal(small_lake, capsys):
         ("sql --lake {lake} SELEKT", "syntax error"),
         ("sql --lake {lake}/none SELECT\t1", "holds no tables"),
         ("run --contracts none.csv --sanctions {lake} --lake {lake}/new", "none.csv: no such file"),
-        ("run --contracts {lake} --lake {lake}/new", "Add --sanctions"),
+        ("run --contracts {lake} --lake {lake}/new --preset paper", "Add --sanctions"),
         ("run --contracts {lake} --sanctions {lake}", "No lake is set"),
         ("run --contracts {lake} --sanctions {lake} --lake s3a://bucket/lake", "mlflow.tracking_uri"),
         ("ingest --contracts {lake} --lake {lake}/new --set columns.price=Total", 'no field is called "price"'),

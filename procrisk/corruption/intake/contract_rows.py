@@ -1,8 +1,11 @@
 """One file's contracts as typed columns. This runs inside the reader's tasks."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from procrisk.corruption.intake.ocds.releases import kept_of
 from procrisk.parties.names import buyer_key, name_key, tax_key
 from procrisk.reading.grid import map_distinct
 from procrisk.reading.layout import load_layouts
@@ -23,7 +26,9 @@ _TEXTS = (
     *CATEGORIES,
     *("contract_code", "buyer_name", "supplier_name", "title", "purchasing_unit", "url", "currency", "layout_currency"),
     *("published_buyer_id", "published_supplier_id", "buyer_key", "unit_key", "supplier_name_key", "supplier_tax_key"),
+    *("ocid", "category", "method_details"),
 )
+_TENDER_DATES = ("published_on", "deadline", "awarded_on")
 FIELDS = pa.schema(
     [
         *((name, pa.string()) for name in _TEXTS),
@@ -31,16 +36,25 @@ FIELDS = pa.schema(
         ("start_date", pa.date32()),
         ("end_date", pa.date32()),
         ("amount", pa.float64()),
+        *((name, pa.date32()) for name in _TENDER_DATES),
+        ("tenderers", pa.int32()),
     ]
 )
 _SYMBOLS_OF_ONE_CURRENCY = {"€": "EUR", "£": "GBP"}
 
 
 def contract_reader(settings: Settings) -> RecordReader:
-    return RecordReader(load_layouts("contracts", settings.layouts, settings.columns), settings, FIELDS, _convert)
+    """A row from OCDS has only its `ocid` and `release`."""
+    layouts = load_layouts("contracts", settings.layouts, settings.columns)
+    return RecordReader(layouts, settings, FIELDS.append(pa.field("release", pa.string())), convert_contracts, kept_of)
 
 
-def _convert(sheet: Sheet) -> dict[str, pa.Array]:
+def division_of(classification: str) -> str:
+    """The first two digits of a code such as CPV's or UNSPSC's, or else all before its first dash or comma."""
+    return classification[:2] if classification[:4].isdigit() else re.split("[-,;]", classification)[0].strip()
+
+
+def convert_contracts(sheet: Sheet) -> dict[str, pa.Array]:
     buyer, supplier, unit = sheet.names("buyer"), sheet.names("supplier"), sheet.names("purchasing_unit")
     amount, start = sheet.numbers("amount"), sheet.dates("start_date")
     published_year = map_distinct(sheet.text("year"), parse_year, pa.int32())
@@ -84,7 +98,16 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         "start_date": sheet.optional("start_date", start),
         "end_date": sheet.optional("end_date", sheet.dates("end_date")),
         "amount": amount,
+        "ocid": pa.nulls(len(amount), pa.string()),
+        "category": map_distinct(sheet.identifiers("category"), division_of, pa.string()),
+        "method_details": pc.coalesce(sheet.text("method_details"), sheet.text("procedure_type")),
+        **{field: sheet.optional(field, sheet.dates(field)) for field in _TENDER_DATES},
+        "tenderers": sheet.optional("tenderers", map_distinct(sheet.identifiers("tenderers"), _count, pa.int32())),
     }
+
+
+def _count(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 6 else None
 
 
 def _currency(sheet: Sheet) -> pa.Array:

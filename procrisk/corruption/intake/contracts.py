@@ -14,9 +14,10 @@ from procrisk.spark.expressions import digest
 
 REPEATS_AN_ID, REPEATS_A_SNAPSHOT = "repeats the id of another contract", "repeats a contract of another snapshot"
 _IDENTIFYING = ("buyer_key", "supplier_name_key", "procedure_id", "year", "start_date", "amount", "currency")
-_PUBLISHED = (
+PUBLISHED = (
     *("contract_code", "buyer_name", "supplier_name", "supplier_tax_id", "procedure_id", "year", "start_date"),
     *("end_date", "amount", "currency", *CATEGORIES, "title", "purchasing_unit", "url"),
+    *("category", "method_details", "published_on", "deadline", "awarded_on", "tenderers"),
 )
 # Where `contracts` keeps the fields whose own columns an ingest may change.
 _KEPT_IN = {"buyer_name": "institution", "supplier_tax_key": "given_tax_key"}
@@ -57,7 +58,7 @@ def _alone(rows: DataFrame) -> DataFrame:
 def _ranked(repeats: DataFrame, without_code: DataFrame) -> DataFrame:
     has_code, source = F.col("contract_code").isNotNull(), F.col("source_file")
     file_name = F.substring_index(source, "/", -1)
-    any_fixed_order = F.xxhash64(*_PUBLISHED, "unit_key", "published_buyer_id", "published_supplier_id")
+    any_fixed_order = F.xxhash64(*PUBLISHED, "unit_key", "published_buyer_id", "published_supplier_id")
     preferred = (F.col("spending").isNull(), F.when(has_code, file_name).desc(), F.desc("end_date"), F.desc("amount"))
     order = (*preferred, any_fixed_order, source)
 

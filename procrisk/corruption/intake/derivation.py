@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from procrisk.corruption.intake.contracts import REPEATS_A_SNAPSHOT, with_buyer_id, with_contract_id
+from procrisk.corruption.intake.contracts import PUBLISHED, REPEATS_A_SNAPSHOT, with_buyer_id, with_contract_id
 from procrisk.corruption.intake.money import choose_currency, with_spending
 from procrisk.corruption.intake.plausibility import with_outliers_marked
 from procrisk.errors import ProcriskError
@@ -19,7 +19,7 @@ from procrisk.reading.distributed import too_many_rejected
 from procrisk.reading.inputs import origin
 from procrisk.reading.sources import file_of
 
-_BY_UNIT = "purchasing_unit"
+_BY_UNIT, _OCDS = "purchasing_unit", "The OCDS data"
 
 
 def choose_options(job: Job, rows: DataFrame, earlier: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,8 +39,12 @@ def judged(job: Job, rows: DataFrame, options: Mapping[str, Any], corrections: S
     return with_outliers_marked(with_buyer_id(identified, options["buyer_level"] == _BY_UNIT, corrections))
 
 
-def check_judged(job: Job, rows: DataFrame, options: Mapping[str, Any], new_files: set[str]) -> None:
+def check_judged(
+    job: Job, rows: DataFrame, options: Mapping[str, Any], new_files: set[str], has_processes: bool
+) -> None:
     """Refuse what leaves too little, and note the files that overlap."""
+    # A file of OCDS is often a single process.
+    rows = rows.withColumn("source_file", F.when(F.col("ocid").isNull(), F.col("source_file")).otherwise(_OCDS))
     counts = F.count("*").alias("rows"), F.count("unit_key").alias("units"), F.count_if("is_echo").alias("echoes")
     tally = rows.groupBy("source_file", "reason", F.col("spending").isNull().alias("has_no_rate")).agg(*counts)
     groups = tally.withColumn("origin", origin()).collect()
@@ -50,14 +54,14 @@ def check_judged(job: Job, rows: DataFrame, options: Mapping[str, Any], new_file
     for group in groups:
         if not group.has_no_rate:
             priced[group.source_file] += group.rows
-        elif group.origin in new_files or job.settings.currency:
+        elif group.origin in {*new_files, _OCDS} or job.settings.currency:
             unpriced[group.source_file][group.reason] = group.rows
     for source, reasons in sorted(unpriced.items()):
         if problem := too_many_rejected(source, reasons, priced[source], job.settings.max_rejected_share):
             raise ProcriskError(f"{problem} The lake's currency, {options['currency']}, is the setting currency.")
-    if not kept:
+    if not (kept or has_processes):
         raise ProcriskError("That would leave the lake with no contract. To start again, use a new lake.")
-    if options["buyer_level"] == _BY_UNIT and not any(group.units for group in kept):
+    if options["buyer_level"] == _BY_UNIT and kept and not any(group.units for group in kept):
         raise ProcriskError("buyer_level is purchasing_unit, but no contract names one. Set columns.purchasing_unit.")
     job.notes += sorted(
         f"{group.source_file}: {group.rows:,} contracts without an id are in another file too, and count once. If it "
@@ -73,7 +77,9 @@ def check_judged(job: Job, rows: DataFrame, options: Mapping[str, Any], new_file
 
 def year_checksums(contracts: DataFrame, sources: Sequence[Source], options: Mapping[str, Any]) -> dict[str, str]:
     """What each year's rows are. A file's digest stands for the columns that come straight from it."""
-    decided = F.bit_xor(F.xxhash64("contract_id", "supplier_id", "supplier_tax_key", "buyer_id", "spending"))
+    # A process's releases may be in several files.
+    merged = F.when(F.col("ocid").isNotNull(), F.xxhash64(*PUBLISHED))
+    decided = F.bit_xor(F.xxhash64("contract_id", "supplier_id", "supplier_tax_key", "buyer_id", "spending", merged))
     versions = {source.source_file: (source.digest, source.reading) for source in sources if not source.removed_by}
     parts = defaultdict(list)
     for year, file, rows in sorted(contracts.groupBy("year", "source_file").agg(decided).collect()):

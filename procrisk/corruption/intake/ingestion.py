@@ -5,7 +5,7 @@ result is that of reading everything, and only the years that it changes are wri
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from pyspark.sql import functions as F
 from procrisk.corruption.intake import derivation
 from procrisk.corruption.intake.contract_rows import contract_reader
 from procrisk.corruption.intake.contracts import rows_as_read, set_aside
+from procrisk.corruption.intake.ocds.tables import Processes, processes_in
 from procrisk.corruption.intake.parties import (
     corrections_in,
     note_idle_corrections,
@@ -27,6 +28,7 @@ from procrisk.corruption.intake.sanction_rows import sanction_reader
 from procrisk.errors import ProcriskError
 from procrisk.lake.freshness import changed_years
 from procrisk.lake.job import Job, stage
+from procrisk.lake.tables.flags import BIDS, PROCEDURES, RELEASES
 from procrisk.lake.tables.inputs import (
     CONTRACTS,
     CORRECTIONS,
@@ -49,7 +51,7 @@ from procrisk.reading.simulated import is_simulated
 from procrisk.spark.literals import literal_rows
 from procrisk.spark.plans import together
 
-DEMO = "demo"
+DEMO, AWARDS = "demo", "awards"
 # A correction may change a contract's amount, dates or id, but seldom its parties.
 _CONTRACT_KEY = "xxhash64(buyer_key, supplier_name_key, year)"
 _ENTRY_KEY = "xxhash64(list, coalesce(name_key, tax_key))"
@@ -132,11 +134,15 @@ class _Ingest:
 
         rejected = self._held(REJECTED_ROWS)
         self._take_lists(lists)
-        rows = self._judge(contracts, rejected) if decide_again else None
+        contracts, processes = self._take_releases(contracts)
+        rows = self._judge(contracts, processes, rejected) if decide_again else None
+        awards = rejected and rejected.where(F.col("input") == AWARDS)
+        if processes:
+            awards = processes.left_out.withColumns({"is_set_aside": F.lit(False), "input": F.lit(AWARDS)})
         aside = rejected and rejected.where("is_set_aside")
         if rows is not None:
             aside = contracts.as_rejected(set_aside(rows), is_set_aside=True)
-        if (rejected := united(aside, contracts.rejected(rejected), lists.rejected(rejected))) is None:
+        if (rejected := united(aside, awards, contracts.rejected(rejected), lists.rejected(rejected))) is None:
             raise ProcriskError("The lake has nothing to correct yet. Add --contracts PATH.")
         sources = literal_rows(job.spark, map(Source._asdict, intake.sources), SOURCES.ddl)
         intake.tables += [(REJECTED_ROWS, rejected), (SOURCES, sources)]
@@ -186,19 +192,42 @@ class _Ingest:
                 losses.refuse_undeclared_editions(lists, held, new, _ENTRY_KEY)
         self.intake.tables.append((SANCTIONS, self.sanctions))
 
-    def _judge(self, contracts: Input, rejected: DataFrame | None) -> DataFrame | None:
+    def _take_releases(self, contracts: Input) -> tuple[Input, Processes | None]:
+        """Part the files' releases from their other rows. If the releases change, all processes are merged anew."""
+        job, read, is_release = self.job, contracts.accepted, F.col("release").isNotNull()
+        new = read and read.where(is_release).select(*RELEASES.columns)
+        new = None if new is None or new.isEmpty() else new
+        contracts = replace(contracts, accepted=read and read.where(~is_release).drop("release"))
+        held = self._held(RELEASES)
+        is_changed = new or (held and contracts.change.dropped)
+        if not is_changed or (releases := contracts.rows(held, new)) is None:
+            return contracts, None
+        if held is not None:
+            losses.refuse_losses(contracts, held, releases, "ocid", job.settings.max_lost_share)
+        processes = processes_in(job, releases)
+        self.intake.tables += [(RELEASES, releases), (PROCEDURES, processes.procedures), (BIDS, processes.bids)]
+        return contracts, processes
+
+    def _judge(self, contracts: Input, processes: Processes | None, rejected: DataFrame | None) -> DataFrame | None:
         job, stored = self.job, self._held(CONTRACTS)
         held = stored and rejected and rows_as_read(stored, rejected)
         if held is not None and (job.settings.currency or "").upper() not in ("", self.facts["currency"]):
             # A row that named no currency was in the lake's old one.
             held = held.withColumn("layout_currency", F.coalesce("layout_currency", F.lit(self.facts["currency"])))
+        of_ocds = processes.contracts if processes else held and held.where(F.col("ocid").isNotNull())
+        held = held and held.where(F.col("ocid").isNull())
         if (rows := contracts.rows(held, contracts.accepted)) is None:
             return None
         if held is not None:
             losses.refuse_losses(contracts, held, rows, _CONTRACT_KEY, job.settings.max_lost_share)
+        procedures = processes.procedures if processes else self._held(PROCEDURES)
+        if procedures is not None and of_ocds is not None:
+            rows = rows.unionByName(of_ocds)
         options = derivation.choose_options(job, rows, self.facts)
         rows = derivation.judged(job, rows, options, self.corrections)
-        derivation.check_judged(job, rows, options, contracts.change.to_read)
+        derivation.check_judged(
+            job, rows, options, contracts.change.to_read, procedures is not None and not procedures.isEmpty()
+        )
         simulated = any(is_simulated(source.source_file) for source in contracts.sources if not source.removed_by)
         self.intake.contract_facts = {**options, "simulated": simulated, DEMO: job.name == DEMO}
         return rows

@@ -2,10 +2,12 @@
 
 import re
 from datetime import date
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from procrisk.parties.matching import MENTIONED
 from procrisk.parties.names import name_key, tax_key
 from procrisk.reading.grid import map_distinct
 from procrisk.reading.layout import load_layouts
@@ -15,18 +17,38 @@ from procrisk.reading.values import Readings, date_readings
 from procrisk.settings import Settings
 
 _DATES = ("listed_on", "starts_on", "ends_on", "presumed_on")
-_TEXTS = ("name", "tax_id", "list", "status", "kind", "published_status", "name_key", "tax_key")
-_FIELDS = pa.schema([*((name, pa.string()) for name in _TEXTS), *((name, pa.date32()) for name in _DATES)])
+_TEXTS = (
+    "name",
+    "tax_id",
+    "list",
+    "status",
+    "kind",
+    "published_status",
+    "name_key",
+    "tax_key",
+    "aliases",
+    "identifiers",
+)
+_FIELDS = pa.schema(
+    [
+        *((name, pa.string()) for name in _TEXTS),
+        *((name, pa.date32()) for name in _DATES),
+        ("name_suffices", pa.bool_()),
+    ]
+)
+_PARTY_TYPES = pa.array(["company", "organization", "legalentity", "publicbody", "person"])
 _BETWEEN_DATES = re.compile(r"\s+-\s+|\s*//\s*|\s{2,}")
 
 
 def sanction_reader(settings: Settings) -> RecordReader:
     layouts = load_layouts("sanctions", settings.layouts, settings.sanction_columns)
-    return RecordReader(layouts, settings, _FIELDS, _convert)
+    return RecordReader(layouts, settings, _FIELDS, partial(_convert, country=settings.country))
 
 
-def _convert(sheet: Sheet) -> dict[str, pa.Array]:
+def _convert(sheet: Sheet, country: str | None) -> dict[str, pa.Array]:
     name, tax_id, status = sheet.names("name"), sheet.identifiers("tax_id"), sheet.codes("status")
+    if sheet.has("measures"):
+        status = _status_by_measures(sheet)
     tax_keys = map_distinct(tax_id, tax_key, pa.string())
     sheet.reject(pc.and_(name.is_null(), tax_keys.is_null()), "no name or usable tax id")
     sheet.reject(status.is_null(), "the status is not a known spelling of sanctioned, presumed, cleared or acquitted")
@@ -63,7 +85,31 @@ def _convert(sheet: Sheet) -> dict[str, pa.Array]:
         "starts_on": starts_on,
         "ends_on": ends_on,
         "presumed_on": presumed_on,
+        "aliases": sheet.text("aliases"),
+        "identifiers": sheet.text("identifiers"),
+        "name_suffices": _name_suffices(sheet, country),
     }
+
+
+def _status_by_measures(sheet: Sheet) -> pa.Array:
+    """OpenSanctions also lists politicians, relatives and ships, against which there is no sanction or no contract."""
+    is_party = pc.is_in(pc.utf8_lower(sheet.text("entity_type")), _PARTY_TYPES)
+    is_sanctioned = pc.and_(is_party, sheet.text("measures").is_valid())
+    if others := len(sheet.grid) - (pc.sum(is_sanctioned).as_py() or 0):
+        sheet.notes.append(f"{others:,} entries name no sanction, or no firm or person, and label nobody.")
+    return pc.if_else(is_sanctioned, "sanctioned", MENTIONED)
+
+
+def _name_suffices(sheet: Sheet, country: str | None) -> pa.Array:
+    if not sheet.has("measures"):
+        return pa.repeat(True, len(sheet.grid))
+    if not country:
+        sheet.notes.append(
+            "this list is of many countries, so a name alone is only a near miss. Add --set country=CODE."
+        )
+        return pa.repeat(False, len(sheet.grid))
+    is_local = pc.match_substring_regex(sheet.text("countries"), rf"(^|;)\s*{country}\b", ignore_case=True)
+    return pc.and_(is_local, pc.not_equal(pc.utf8_lower(sheet.text("entity_type")), "person")).fill_null(False)
 
 
 def _newest_of_several(text: str) -> Readings[date]:

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from procrisk.lake.tables.features import FLAG_FEATURES
+from procrisk.red_flags.catalogue import FLAGS
+
 SIZE, TIES, PRICES, PROCEDURES, BUYERS, CHANGE = (
     *("size", "ties to buyers", "prices", "procedures", "kind of buyers", "change"),
 )
@@ -92,5 +95,12 @@ FEATURES = {
     "buyers_usual_amount": Description(BUYERS, "its buyers' usual contract is for {}", _money, _COUNT),
     "is_new": Description(CHANGE, "it had {} in the two years before", _newness),
     "growth": Description(CHANGE, "its share of all spending is {} times that of the year before", _decimal, _RATIO),
+    **{
+        FLAG_FEATURES[flag.code]: Description(
+            "red flags", f'{{}} of its contracts that year raise {flag.code}, "{flag.title}"', _percent
+        )
+        for flag in FLAGS
+        if flag.code in FLAG_FEATURES
+    },
 }
 SIGNAL_OF = {name: description.signal for name, description in FEATURES.items()}

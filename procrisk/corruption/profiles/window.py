@@ -5,6 +5,7 @@ would learn the consequence of a sanction in place of its warning signs.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,13 @@ from pyspark.sql import functions as F
 from procrisk.corruption.profiles.network import network_positions
 from procrisk.corruption.profiles.pairs import LOG_UNIT, pair_years
 from procrisk.corruption.variables import CONTRACT_WEIGHT, SPENDING_WEIGHT
-from procrisk.lake.tables.features import SUPPLIER_FEATURES
+from procrisk.lake.tables.features import FLAG_FEATURES, SUPPLIER_FEATURES
 
 WINDOW_YEARS = 3
+_PROFILES = replace(
+    SUPPLIER_FEATURES,
+    columns={name: each for name, each in SUPPLIER_FEATURES.columns.items() if name not in FLAG_FEATURES.values()},
+)
 _SUMS = [
     *("contracts", "money", "log_sum", "log_squares", "round", "repeated"),
     *("known_procedure", "direct", "in_procedure", "shared", "co_winners"),
@@ -26,13 +31,13 @@ _TASKS_PER_WINDOW = 3
 
 
 def supplier_profiles(contracts: DataFrame, years: Collection[int]) -> DataFrame:
-    """Those years' rows of `supplier_features`. A window's network needs all of its pairs, so each is one task."""
+    """Those years' `supplier_features`, without flags. A window's network needs all its pairs, so each is one task."""
     contracts = contracts.where(F.col("year").isin([year - back for year in years for back in range(WINDOW_YEARS)]))
     windows = F.explode(F.sequence(F.col("year"), F.col("year") + WINDOW_YEARS - 1))
     pairs = pair_years(contracts).withColumn("window", windows).withColumn("buyer_id", F.xxhash64("buyer_id"))
     pairs = pairs.where(F.col("window").isin(*years))
     windows_apart = pairs.repartition(_TASKS_PER_WINDOW * len(years) or 1, "window").groupBy("window")
-    return windows_apart.applyInPandas(profiles_of_window, SUPPLIER_FEATURES.ddl)
+    return windows_apart.applyInPandas(profiles_of_window, _PROFILES.ddl)
 
 
 def profiles_of_window(pair_years: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +55,7 @@ def profiles_of_window(pair_years: pd.DataFrame) -> pd.DataFrame:
     parts = [_own_record(pairs), _against_buyers(pairs), _kind_of_buyers(pairs), network_positions(pairs)]
     profiles = pd.concat([*parts, _direct_awards(rows), _change(rows, year)], axis=1)
     profiles = profiles.assign(supplier_id=ids[profiles.index], year=year, first_year=rows["year"].min())
-    return profiles.loc[profiles["contracts_that_year"] > 0, list(SUPPLIER_FEATURES.columns)]
+    return profiles.loc[profiles["contracts_that_year"] > 0, list(_PROFILES.columns)]
 
 
 def _own_record(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -1,24 +1,14 @@
 """Which contracts go on a review list, and in what order."""
 
-from datetime import date
-
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-DEBARMENT = "debarment"
-
-
-def began_within(first: Column | date, last: Column | date) -> Column:
-    """A contract that has only a year counts if all of that year is within, since it may have begun on any day."""
-    earliest, latest = (
-        F.coalesce("start_date", F.make_date("year", F.lit(month), F.lit(day))) for month, day in ((1, 1), (12, 31))
-    )
-    return (earliest >= first) & (latest <= last)
+from procrisk.parties.debarment import DEBARMENT, began_within, debarments
 
 
 def with_debarment(contracts: DataFrame, matches: DataFrame) -> DataFrame:
-    """Add `debarment`, in words, where a contract began during one. A ban without both its dates accuses nobody."""
-    bans = matches.where(F.col("kind") == DEBARMENT).select("supplier_id", "list", "starts_on", "ends_on")
+    """Add `debarment`, in words, where a contract began during one."""
+    bans = debarments(matches).select("supplier_id", "list", "starts_on", "ends_on")
     words = F.format_string(
         "It began while the %s list barred the supplier, from %s to %s.",
         *(F.col(name).cast("string") for name in ("list", "starts_on", "ends_on")),

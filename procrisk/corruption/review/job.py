@@ -10,10 +10,11 @@ from pydantic import Field
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from procrisk.corruption.dataset import found_or_empty
 from procrisk.corruption.outputs import PRODUCTION
 from procrisk.corruption.profiles.reasons import explain_profiles
 from procrisk.corruption.publishing import years_with_old_scores
-from procrisk.corruption.review.choice import DEBARMENT, began_within, first_to_review, with_debarment
+from procrisk.corruption.review.choice import first_to_review, with_debarment
 from procrisk.ensembles.registry import Registry
 from procrisk.errors import ProcriskError
 from procrisk.lake.job import Job, running, stage
@@ -21,6 +22,7 @@ from procrisk.lake.tables.features import SUPPLIER_FEATURES
 from procrisk.lake.tables.inputs import CONTRACTS, SANCTION_MATCHES
 from procrisk.lake.tables.reviews import OF_THE_CONTRACT, REVIEW_LISTS
 from procrisk.lake.tables.scores import CONTRACT_SCORES
+from procrisk.parties.debarment import DEBARMENT, began_within
 from procrisk.reports.files import check_new_file, write_table
 from procrisk.reports.wording import NOT_EVIDENCE, SIMULATED
 from procrisk.settings import PathLike, Settings, Strict, validated
@@ -110,7 +112,7 @@ def _new_list(job: Job, request: _Request, earlier: DataFrame | None) -> DataFra
     candidates = candidates.where(is_within)
     if earlier is not None:
         candidates = candidates.join(earlier, "contract_id", "left_anti")
-    matches = lake.read(SANCTION_MATCHES, "ingest --sanctions")
+    matches = found_or_empty(job, SANCTION_MATCHES)
     chosen = job.keep(first_to_review(with_debarment(candidates, matches), request.budget, request.max_per_supplier))
     if chosen.isEmpty():
         nothing = f"No contract that began from {request.first} to {request.last} is left to review."
@@ -127,7 +129,7 @@ def _missing_reasons(job: Job, chosen: DataFrame) -> DataFrame:
     """Scores keep reasons only for the top tenth, and a capped list reaches further down."""
     profile = ["supplier_id", "year"]
     lacking = chosen.where(F.col("reasons").isNull()).select(*profile, "fold", "risk_score", "model_version").distinct()
-    profiles = pd.DataFrame(lacking.join(job.lake.read(SUPPLIER_FEATURES, "features"), profile, "inner").toPandas())
+    profiles = pd.DataFrame(lacking.join(found_or_empty(job, SUPPLIER_FEATURES), profile, "inner").toPandas())
     found = []
     for version, own in profiles.groupby("model_version"):
         loaded = Registry(job.settings.mlflow, job.lake.location).load(job.settings.mlflow.registered_model, version)

@@ -36,6 +36,10 @@ CONTRACT_FEATURES = Table(
     partition_by=("year",),
 )
 
+# Every flag but R046, which is the label.
+_FLAGS = (2, 3, 10, 11, 13, 16, 18, 24, 25, 28, 29, 30, 35, 36, 38, 40, 48, 49, 50, 51, 52, 55, 58, 61, 62)
+FLAG_FEATURES = {f"R{number:03}": f"flag_r{number:03}" for number in _FLAGS}
+
 SUPPLIER_FEATURES = Table(
     "supplier_features",
     "A supplier in a year in which it won a contract, described from that year and the two before.",
@@ -75,6 +79,10 @@ SUPPLIER_FEATURES = Table(
         "buyers_usual_amount": number("Its buyers' usual contract, as a geometric mean"),
         "is_new": number("1 if it won nothing earlier in the window; null in the lake's first year"),
         "growth": number("Its share of all spending, as a multiple of its share the year before"),
+        **{
+            name: number(f"The share that raise {code}, of its judged contracts of the last year")
+            for code, name in FLAG_FEATURES.items()
+        },
     },
     partition_by=("year",),
 )

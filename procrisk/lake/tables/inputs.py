@@ -33,6 +33,15 @@ CONTRACTS = Table(
         "title": text("As published"),
         "purchasing_unit": text("The buyer's office that made the purchase"),
         "url": text("The published notice"),
+        "ocid": text("The process in `procedures`, if the contract comes from OCDS"),
+        "category": text("The division of what was bought: the first two digits of its code"),
+        "method_details": text(
+            "The procedure in the publisher's words. For OCDS, this and the next four are in `procedures`"
+        ),
+        "published_on": Column("date", "When the call for bids was published"),
+        "deadline": Column("date", "When bids were due or opened"),
+        "awarded_on": Column("date", "When the winner was chosen"),
+        "tenderers": Column("int", "The number of bidders"),
         "published_supplier_id": text("The publisher's own id for the supplier, if the file has one"),
         "supplier_name_key": text("The supplier's name without case, accents, punctuation or legal form"),
         "supplier_tax_key": text("The tax id without punctuation; null if it identifies nobody"),
@@ -55,7 +64,7 @@ REJECTED_ROWS = Table(
         "reason": text("Why the row was left out"),
         "raw": text("The row as it was read or, if it is set aside, its parsed fields as JSON"),
         "is_set_aside": Column("boolean", "The row could be read, and every ingest considers it again"),
-        "input": text("contracts or sanctions"),
+        "input": text("contracts, sanctions, or awards for those of OCDS processes"),
     },
 )
 
@@ -77,7 +86,7 @@ DATA_QUALITY = Table(
     "What is wrong with the rows of each file that the lake holds.",
     {
         **_SOURCE,
-        "input": text("contracts or sanctions"),
+        "input": text("contracts, sanctions, or awards for those of OCDS processes"),
         "problem": text("What is wrong"),
         "effect": text("What became of the rows"),
         "rows": Column("bigint", "How many rows have the problem"),
@@ -91,7 +100,7 @@ SANCTIONS = Table(
         "name": text("As published"),
         "tax_id": text("As published"),
         "list": text("The list that holds the entry"),
-        "status": text("sanctioned, presumed, cleared or acquitted. Only the first is a sanction"),
+        "status": text("sanctioned, presumed, cleared, acquitted, or mentioned. Only the first is a sanction"),
         "kind": text("fine, debarment or false invoicing; null if unknown or not a sanction"),
         "listed_on": Column("date", "When the entry got its status"),
         "starts_on": Column("date", "First day of a debarment, where the list gives it"),
@@ -100,6 +109,9 @@ SANCTIONS = Table(
         "published_status": text("The status in the list's own words"),
         "name_key": text("The name without case, accents, punctuation or legal form"),
         "tax_key": text("The tax id without punctuation; null if it identifies nobody"),
+        "aliases": text("Its other names, between semicolons"),
+        "identifiers": text("Its numbers in registers of any kind and country, between semicolons"),
+        "name_suffices": Column("boolean", "False if it may be a namesake from abroad, or is a person"),
         **_SOURCE,
     },
 )
@@ -137,7 +149,7 @@ _LINK = {
 SANCTION_MATCHES = Table(
     "sanction_matches",
     "Each standing sanction of each supplier. These rows are the labels.",
-    {**_LINK, "basis": text("tax_id, name, or correction")},
+    {**_LINK, "basis": text("tax_id, name, identifier_and_name, or correction")},
 )
 
 NEAR_MISSES = Table(
@@ -146,7 +158,8 @@ NEAR_MISSES = Table(
     {
         **_LINK,
         "basis": text(
-            "Why it is no match: person_name, shared_name, other_tax_id, other_legal_form, similar_name, presumed"
+            "Why it is no match: person_name, shared_name, other_tax_id, other_legal_form, similar_name, "
+            "name_only, identifier_only, presumed"
         ),
     },
 )

@@ -14,7 +14,10 @@ from procrisk.lake.tables.schema import (
 
 _SANCTIONED = {"sanctioned": Column("boolean", "The supplier is already on a sanction list, and was not cleared")}
 _SCORED_BY = {
-    "score_kind": text("cross_fitted: the model never saw the supplier's label. paper_vote_share: it may have"),
+    "score_kind": text(
+        "cross_fitted: the model never saw the supplier's label. paper_vote_share: it may have. "
+        "flag_index: no model, only red flags"
+    ),
     "model_version": text("Version of the registered MLflow model"),
     **RUN,
 }

@@ -25,3 +25,7 @@ columns:
   purchasing_unit: [Nombre de la UC]
   purchasing_unit_id: [Clave de la UC, CLAVEUC]
   url: [Dirección del anuncio, ANUNCIO]
+  category: [Clave CUCOP, Partida específica]
+  published_on: [Fecha de publicación, PROC_F_PUBLICACION]
+  deadline: [Fecha de apertura, FECHA_APERTURA_PROPOSICIONES]
+  awarded_on: [Fecha de fallo, EXP_F_FALLO]

@@ -24,6 +24,12 @@ columns:
   purchasing_unit: [purchasing_unit]
   purchasing_unit_id: [purchasing_unit_id]
   url: [url]
+  category: [category, cpv]
+  method_details: [method_details]
+  published_on: [published_on]
+  deadline: [deadline]
+  awarded_on: [awarded_on]
+  tenderers: [tenderers, bidders]
 # A code spells itself. A closing * stands for any further words, and the longest match wins.
 values:
   government_order:

@@ -19,6 +19,12 @@ columns:
   overturned_on: [overturned_on]
   term: [term]
   fine: [fine]
+  # For lists of many countries. A plain list has no such columns.
+  entity_type: []
+  aliases: []
+  countries: []
+  identifiers: []
+  measures: []
 values:
   status:
     sanctioned: [Active, Debarred, Fined, Final, Definitive, Listed, Expired, Definitivo, Definitivos, Sancionado, Inhabilitado]

@@ -1,0 +1,1 @@
+"""From OCDS releases to contracts, procedures and bids."""

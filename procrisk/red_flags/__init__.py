@@ -1,0 +1,1 @@
+"""Red flags: signs of trouble that need no sanction list."""

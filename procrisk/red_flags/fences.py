@@ -1,0 +1,72 @@
+"""Tukey's fences, for each year and, where it is large enough, each market in it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from procrisk.spark.literals import literal_rows
+
+_FEWEST_FOR_QUARTILES = 5
+_ENDS = ("low", "high", "q3")
+
+
+def with_fences(
+    rows: DataFrame,
+    measures: Mapping[str, Column],
+    market: Column | None = None,
+    min_market: int = 0,
+    is_apart: bool = False,
+) -> DataFrame:
+    """Add `<name>_low`, `_high` and `_q3` of each measure, which must be rounded so that its values are few.
+
+    A fence that would mean nothing is null. A small market takes its year's fences, unless markets are kept apart.
+    """
+    keyed = rows.withColumns(
+        {
+            "fence_year": F.coalesce("year", F.lit(0)),
+            "fence_market": F.coalesce(F.lit(None) if market is None else market, F.lit("")),
+        }
+    )
+    keys = ["fence_year", "fence_market"]
+    named = [
+        F.struct(F.lit(name).alias("name"), value.cast("double").alias("value")) for name, value in measures.items()
+    ]
+    counts = keyed.select(*keys, F.inline(F.array(*named))).groupBy(*keys, "name", "value").count()
+    tally = pd.DataFrame(counts.toPandas())
+    found: dict[tuple[int, str], dict[str, float | None]] = {}
+    for (year, name), of_year in tally.groupby(["fence_year", "name"]):
+        usual = _fences(of_year.dropna())
+        for own_market, own in of_year.groupby("fence_market"):
+            known = own.dropna()
+            fences = _fences(known) if is_apart or (own_market and known["count"].sum() >= min_market) else usual
+            found.setdefault((int(year), own_market), {}).update(
+                zip((f"{name}_{end}" for end in _ENDS), fences, strict=True)
+            )
+    ddl = ", ".join(
+        ["fence_year int, fence_market string", *(f"{name}_{end} double" for name in measures for end in _ENDS)]
+    )
+    table = literal_rows(
+        rows.sparkSession, (dict(zip(keys, key, strict=True)) | own for key, own in found.items()), ddl
+    )
+    return keyed.join(F.broadcast(table), keys, "left").drop(*keys)
+
+
+def _fences(tally: pd.DataFrame) -> tuple[float | None, float | None, float | None]:
+    if tally["count"].sum() < _FEWEST_FOR_QUARTILES:
+        return None, None, None
+    first, third = (_quantile(tally.sort_values("value"), share) for share in (0.25, 0.75))
+    # Where the quartiles are equal, the usual value itself must not be on the fence.
+    reach = 1.5 * (third - first) or 1e-9
+    low, high = first - reach, third + reach
+    return low if low > 0 else None, high if third > 0 else None, third
+
+
+def _quantile(tally: pd.DataFrame, share: float) -> float:
+    """Hyndman and Fan's eighth definition, as in Cardinal."""
+    ends = tally["count"].cumsum().to_numpy()
+    place = np.clip((ends[-1] + 1 / 3) * share + 1 / 3, 1, ends[-1])
+    below, above = tally["value"].to_numpy()[np.searchsorted(ends, [np.floor(place), np.ceil(place)])]
+    return float(below + (above - below) * (place % 1))
