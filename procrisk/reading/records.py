@@ -15,6 +15,7 @@ from procrisk.reading.layout import MAPPING_SETTING, Header, Layout
 from procrisk.reading.ocds import Release, Releases
 from procrisk.reading.sheet import Sheet
 from procrisk.settings import Settings
+from procrisk.spark.workers import without_cycle_collection
 from procrisk.text import squeezed
 
 # Remarks and errors travel as rows too: an exception in a task would be retried, then buried in a Java trace.
@@ -60,7 +61,8 @@ class RecordReader:
                 if isinstance(part, Grid):
                     yield from self._read_grid(source, Sheet(part, self.settings))
                 elif isinstance(part, Releases):
-                    yield from self._read_releases(source, part)
+                    with without_cycle_collection():
+                        yield from self._read_releases(source, part)
                 else:
                     yield self.remark(NOTE, source, f"{source} was not read: {part}")
         except ProcriskError as error:

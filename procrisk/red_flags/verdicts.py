@@ -132,9 +132,9 @@ class Flagging:
             return []
         of_tender, of_lots = self._rules(TENDER, known), self._rules(lots.LOT, known)
         as_process = {"subject_type": F.lit("process"), "subject_id": F.col("ocid")}
-        found = [self._judged(procedures.withColumns(as_process), of_tender)]
         if not of_lots:
-            return found
+            return [self._judged(procedures.withColumns(as_process), of_tender)]
+        rules = of_tender | of_lots
         facts = self._keep(lots.bid_facts(procedures, bids))
         fenced = lots.with_gap_fences(facts, self._settings) if "R024" in of_lots else facts
         blamed = {code: rule for code, rule in of_lots.items() if rule.blames is not None}
@@ -143,9 +143,9 @@ class Flagging:
             for code, rule in blamed.items()
             if rule.blames is not None
         ]
-        judged = fenced.select("ocid", "year", "tenderer_id", "is_joint", *_columns(of_lots), *marks)
-        found.append(Verdicts(self._keep(_worst_lots(judged, of_lots).withColumns(as_process)), of_lots))
-        found.append(_of_tenderers(judged, blamed))
+        judged = fenced.select("ocid", "year", "tenderer_id", "is_joint", *_columns(rules), *marks)
+        processes = self._keep(_worst_lots(judged, rules).withColumns(as_process))
+        found = [Verdicts(processes, rules), _of_tenderers(judged, blamed)]
         if of_bidding := self._rules(parties.BIDDING, known):
             bidding = parties.with_bidding_fences(self._keep(parties.bidding_facts(facts, self._settings)))
             found.append(self._judged(bidding, of_bidding))

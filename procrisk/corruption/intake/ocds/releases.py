@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timezone
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -53,6 +54,7 @@ def kept_of(releases: list[Release]) -> dict[str, pa.Array]:
     }
 
 
+@lru_cache(maxsize=50_000)
 def instant(text: object) -> datetime | None:
     """A time with no zone is taken as UTC."""
     if not isinstance(text, str):

@@ -22,6 +22,7 @@ from procrisk.reading.records import fields_of
 from procrisk.reading.sheet import Sheet
 from procrisk.settings import Settings
 from procrisk.spark.plans import slow_tasks
+from procrisk.spark.workers import without_cycle_collection
 
 _CONTRACT = pa.struct(
     [
@@ -79,8 +80,9 @@ def _merge(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """A process's releases are adjacent, but may span batches."""
     releases = (row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
     rows = (_row(ocid, [release[1:] for release in own]) for ocid, own in groupby(releases, key=itemgetter(0)))
-    while some := list(islice(rows, _PROCESSES_AT_ONCE)):
-        yield pa.RecordBatch.from_struct_array(pa.array(some, pa.struct(_PROCESS)))
+    with without_cycle_collection():
+        while some := list(islice(rows, _PROCESSES_AT_ONCE)):
+            yield pa.RecordBatch.from_struct_array(pa.array(some, pa.struct(_PROCESS)))
 
 
 def _row(ocid: str, releases: list[tuple[str, str]]) -> dict[str, object]:
