@@ -134,6 +134,9 @@ class RedFlagSettings(Strict):
     dominant_share: float = Field(0.5, gt=0, le=1)
     concentration: float = Field(0.25, gt=0, le=1)
     jump: float = Field(10, gt=1)
+    fence: float = Field(1.5, gt=0)
+    # Nigrini's bound of nonconformity.
+    benford_deviation: float = Field(0.015, gt=0)
     min_bids: int = Field(2, ge=1)
     min_processes: int = Field(20, ge=1)
     min_contracts: int = Field(10, ge=1)

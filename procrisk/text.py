@@ -44,6 +44,11 @@ def squeezed(text: str) -> str:
     return "".join(words(text))
 
 
+def with_numbers_in_order(name: str) -> str:
+    """A key by which `part9` sorts before `part10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def alternatives(choices: Iterable[str]) -> str:
     """Quote choices for a message: `"a", "b" or "c"`."""
     *first, last = (f'"{choice}"' for choice in choices)

@@ -55,7 +55,15 @@ def resolve_suppliers(spellings: DataFrame, corrections: Sequence[Correction] = 
     same_id = Window.partitionBy(F.coalesce("published_supplier_id", name))
     is_reused = F.min(tax_id).over(same_id) != F.max(tax_id).over(same_id)
     published = F.when(~F.coalesce(is_reused, F.lit(False)), F.col("published_supplier_id"))
-    resolved = trusted.withColumn("supplier_id", F.coalesce(published, tax_id, sole_tax_id, id_from_name("S", name)))
+    # One firm under two published ids would be two suppliers, and one could teach the model the other's label.
+    legal = F.coalesce(tax_id, F.when(F.col("own_id").isNull(), F.col("sole_tax_id")).otherwise(F.col("ids_tax_id")))
+    marked = trusted.withColumns(
+        {"own_id": published, "sole_tax_id": sole_tax_id, "ids_tax_id": F.max(tax_id).over(same_id)}
+    )
+    first_id = F.min("own_id").over(Window.partitionBy(F.coalesce(legal, "own_id", name)))
+    resolved = marked.select(
+        *trusted.columns, F.coalesce(first_id, legal, id_from_name("S", name)).alias("supplier_id")
+    )
     return _merged(resolved, [correction for correction in corrections if correction.action == MERGE])
 
 

@@ -38,7 +38,7 @@ class Entry(NamedTuple):
     tax_key: str | None
     aliases: str | None = None
     identifiers: str | None = None
-    name_suffices: bool = True
+    name_suffices: bool | None = None
 
     @property
     def other_names(self) -> Sequence[str]:
@@ -145,8 +145,10 @@ def _names_agree(spellings: Sequence[Spelling], entry: Entry) -> bool:
 def _basis_of_name(spelling: Spelling, tax_keys: set[str], entry: Entry, namesakes: Sequence[Entry]) -> str:
     if tax_keys and (entry.tax_key or entry.other_keys):
         return "other_tax_id"
-    if not entry.name_suffices:
+    if entry.name_suffices is False:
         return "name_only"
+    if entry.name_suffices and len({name_words(name)[1] for name in (spelling.name, entry.name or "")} - {""}) > 1:
+        return "other_legal_form"
     if spelling.name_key.startswith(PERSON) or any(map(is_persons_tax_id, (*tax_keys, entry.tax_key))):
         return PERSON_NAME
     if len({form_family(spelling.name), form_family(entry.name or "")} - {None}) > 1:

@@ -6,6 +6,8 @@ from procrisk.parties.persons import looks_like_a_person
 from procrisk.text import squeezed, words
 
 PERSON = "person:"
+# Starts the id of an OCDS party that has only a name.
+BY_NAME = "N-"
 
 # Matched against a name's last words with their spaces removed, so that "S. A. de C.V." equals "SA DE CV".
 _MEXICAN_FORM = (

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from procrisk.lake.location import local_path
+from procrisk.text import with_numbers_in_order
 
 
 class Source(NamedTuple):
@@ -86,12 +87,8 @@ def _outdated(pattern: str, present: set[str], arrivals: set[str], given: set[st
     """The files that a pattern names. A glob that also covers a given file is a series, whose newest file stays."""
     meant = {name for name in present | arrivals if given and is_meant(name, [pattern])}
     if meant and re.search(r"[*?]", pattern) and any(is_meant(name, [pattern]) for name in given):
-        meant.remove(max(meant & arrivals or meant, key=_with_numbers_in_order))
+        meant.remove(max(meant & arrivals or meant, key=with_numbers_in_order))
     return meant
-
-
-def _with_numbers_in_order(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def is_meant(name: str, patterns: Sequence[str]) -> bool:

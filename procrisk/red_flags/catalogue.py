@@ -27,7 +27,7 @@ DEBARRED = "R046"
 _FIELDS = {
     "published_at": "tender.tenderPeriod.startDate or published_on",
     "deadline": "tender.tenderPeriod.endDate or deadline",
-    "awarded_at": "awards.date or awarded_on",
+    "decision_days": "awards.date or awarded_on",
     "tenderers": "tender.numberOfTenderers or tenderers",
     "method": "tender.procurementMethod or procedure_type",
     "procedure_type": "contracts with a procurementMethod or procedure_type",
@@ -73,7 +73,7 @@ class Coverage:
 
 
 def coverage_of(inputs: Inputs, settings: RedFlagSettings) -> Coverage:
-    terms = {name: F.col(name) for name in ("published_at", "deadline", "awarded_at", "tenderers", "method")}
+    terms = {name: F.col(name) for name in ("published_at", "deadline", "decision_days", "tenderers", "method")}
     is_plain = F.col("ocid").isNull()
     of_contracts = {
         **{name: F.when(is_plain, value) for name, value in terms.items()},

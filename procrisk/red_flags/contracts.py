@@ -4,6 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from procrisk.parties.debarment import began_within, debarments
+from procrisk.parties.names import BY_NAME
 from procrisk.red_flags.fences import with_fences
 from procrisk.red_flags.rules import Rule, flag, is_one_of
 from procrisk.settings import RedFlagSettings
@@ -19,9 +20,7 @@ def contract_facts(
     # Whole numbers add up to the same in any order.
     money, limit = F.rint("spending"), _legal_threshold(settings)
     if has_markets:
-        contracts = with_fences(
-            contracts, {"size": _size()}, F.coalesce("category", "contract_type"), settings.min_market
-        )
+        contracts = with_fences(contracts, {"size": _size()}, settings, F.coalesce("category", "contract_type"))
     buyers = contracts.groupBy("year", "buyer_id").agg(
         F.count("*").alias("buyers_contracts"), F.sum(money).alias("buyers_money")
     )
@@ -38,16 +37,22 @@ def contract_facts(
     rows = contracts.withColumns({"pair": F.xxhash64("buyer_id", "supplier_id"), "day": F.unix_date("start_date")})
     in_order = Window.partitionBy("pair").orderBy("day", F.desc("spending"), "contract_id")
     lately = Window.partitionBy("pair").orderBy("day").rangeBetween(-settings.split_days, 0)
+    # The lots of one procedure are no split.
+    procedure = F.xxhash64(F.coalesce("procedure_id", "contract_id"))
     is_piece = {
         "direct": _is_direct(),
-        "small": (F.col("spending") < limit) & ~F.col("procedure_type").eqNullSafe("LP"),
+        "small": (F.col("spending") < limit) & (F.col("procedure_type") != "LP"),
     }
     rows = rows.withColumns(
         {
             "earlier_day": F.lag("day").over(in_order),
             "earlier_spending": F.lag("spending").over(in_order),
             "is_second": F.lag("contract_id", 2).over(in_order).isNull() & F.lag("day").over(in_order).isNotNull(),
-            **{f"{kind}_pieces": F.count_if(own).over(lately) for kind, own in is_piece.items()},
+            **{
+                f"{kind}_is_split": F.min(F.when(own, procedure)).over(lately)
+                != F.max(F.when(own, procedure)).over(lately)
+                for kind, own in is_piece.items()
+            },
             **{f"{kind}_money": F.sum(F.when(own, money)).over(lately) for kind, own in is_piece.items()},
             "pairs_money": F.sum(money).over(Window.partitionBy("pair", "year")),
         }
@@ -82,13 +87,13 @@ def direct_just_under(settings: RedFlagSettings) -> Rule:
     return _just_under(settings, {"It is no direct award.": ~_is_direct()}, _is_direct().isNotNull())
 
 
-@flag("R011", "Split purchase", [CONTRACT], [_THRESHOLD, "start_date"])
+@flag("R011", "Split purchase", [CONTRACT], [_THRESHOLD, "start_date", "procedure_type"])
 def split_purchase(settings: RedFlagSettings) -> Rule:
     exempt = {
         "It was an open tender.": F.col("procedure_type") == "LP",
         "It is over the threshold by itself.": F.col("spending") >= _legal_threshold(settings),
     }
-    return _pieces(settings, "small", "purchases under the threshold", exempt, F.lit(True))
+    return _pieces(settings, "small", "purchases under the threshold", exempt, F.col("procedure_type").isNotNull())
 
 
 @flag("R055", "Several direct awards within days", [CONTRACT], [_THRESHOLD, "start_date", "procedure_type"])
@@ -150,18 +155,27 @@ def jump_after_first(settings: RedFlagSettings) -> Rule:
 
 @flag("R046", "Awarded during a debarment", [CONTRACT], ["debarment"])
 def while_debarred(settings: RedFlagSettings) -> Rule:
-    is_barred = F.coalesce(F.exists("bans", lambda ban: began_within(ban["starts_on"], ban["ends_on"])), F.lit(False))
+    day = F.coalesce("awarded_on", "start_date")
+    is_barred = F.coalesce(
+        F.exists("bans", lambda ban: began_within(ban["starts_on"], ban["ends_on"], day)), F.lit(False)
+    )
     is_unclear = F.exists("bans", lambda ban: F.col("year").between(F.year(ban["starts_on"]), F.year(ban["ends_on"])))
     return Rule(
-        "It began while the supplier was debarred.",
+        "It was awarded or, with no such date, began while the supplier was debarred.",
         is_barred.cast("int"),
         is_barred,
         lacking={
-            "It has no date, and the supplier was debarred for part of its year.": F.col("start_date").isNull()
+            "It has no date, and the supplier was debarred for part of its year.": day.isNull()
             & ~is_barred
             & is_unclear
         },
     )
+
+
+def party_id() -> Column:
+    """The id under which the contract's supplier is a subject of flags."""
+    in_ocds = F.coalesce("published_supplier_id", F.concat(F.lit(BY_NAME), "supplier_name_key"))
+    return F.when(F.col("ocid").isNull(), F.col("supplier_id")).otherwise(in_ocds)
 
 
 def _is_direct() -> Column:
@@ -193,7 +207,7 @@ def _thin_market(settings: RedFlagSettings) -> dict[str, Column]:
 
 
 def _just_under(settings: RedFlagSettings, exempt: dict[str, Column], is_known: Column) -> Rule:
-    spending, limit = F.col("spending"), _legal_threshold(settings)
+    spending, limit = F.col("spending") * F.col("parts"), _legal_threshold(settings)
     is_close = F.when(is_known, (spending >= limit * (1 - settings.just_under)) & (spending < limit))
     says = "It is for {value}, just under the threshold of {threshold}."
     return Rule(says, spending, is_close, limit, exempt=_excluded(settings) | exempt, lacking=_no_threshold(settings))
@@ -205,7 +219,7 @@ def _pieces(settings: RedFlagSettings, kind: str, noun: str, exempt: dict[str, C
         f"With it, the buyer's {noun} with this supplier in {settings.split_days} days add up to "
         "{value}; the threshold is {threshold}.",
         money,
-        F.when(is_known & F.col("day").isNotNull(), (F.col(f"{kind}_pieces") > 1) & (money >= limit)),
+        F.when(is_known & F.col("day").isNotNull(), F.col(f"{kind}_is_split") & (money >= limit)),
         limit,
         exempt=_excluded(settings) | exempt,
         lacking=_no_threshold(settings),

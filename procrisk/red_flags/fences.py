@@ -7,6 +7,7 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from procrisk.settings import RedFlagSettings
 from procrisk.spark.literals import literal_rows
 
 _FEWEST_FOR_QUARTILES = 5
@@ -16,8 +17,8 @@ _ENDS = ("low", "high", "q3")
 def with_fences(
     rows: DataFrame,
     measures: Mapping[str, Column],
+    settings: RedFlagSettings,
     market: Column | None = None,
-    min_market: int = 0,
     is_apart: bool = False,
 ) -> DataFrame:
     """Add `<name>_low`, `_high` and `_q3` of each measure, which must be rounded so that its values are few.
@@ -38,10 +39,14 @@ def with_fences(
     tally = pd.DataFrame(counts.toPandas())
     found: dict[tuple[int, str], dict[str, float | None]] = {}
     for (year, name), of_year in tally.groupby(["fence_year", "name"]):
-        usual = _fences(of_year.dropna())
+        usual = _fences(of_year.dropna(), settings.fence)
         for own_market, own in of_year.groupby("fence_market"):
             known = own.dropna()
-            fences = _fences(known) if is_apart or (own_market and known["count"].sum() >= min_market) else usual
+            fences = (
+                _fences(known, settings.fence)
+                if is_apart or (own_market and known["count"].sum() >= settings.min_market)
+                else usual
+            )
             found.setdefault((int(year), own_market), {}).update(
                 zip((f"{name}_{end}" for end in _ENDS), fences, strict=True)
             )
@@ -54,14 +59,14 @@ def with_fences(
     return keyed.join(F.broadcast(table), keys, "left").drop(*keys)
 
 
-def _fences(tally: pd.DataFrame) -> tuple[float | None, float | None, float | None]:
+def _fences(tally: pd.DataFrame, width: float) -> tuple[float | None, float | None, float | None]:
     if tally["count"].sum() < _FEWEST_FOR_QUARTILES:
         return None, None, None
     first, third = (_quantile(tally.sort_values("value"), share) for share in (0.25, 0.75))
-    # Where the quartiles are equal, the usual value itself must not be on the fence.
-    reach = 1.5 * (third - first) or 1e-9
-    low, high = first - reach, third + reach
-    return low if low > 0 else None, high if third > 0 else None, third
+    if not (reach := width * (third - first)):
+        # Any difference at all would be beyond it.
+        return None, None, third
+    return first - reach if first > reach else None, third + reach, third
 
 
 def _quantile(tally: pd.DataFrame, share: float) -> float:

@@ -11,7 +11,7 @@ from procrisk.settings import RedFlagSettings
 LOT = "lot"
 _OF_THE_PROCESS = (
     *("ocid", "year", "status", "method", "method_details", "category", "buyer_id", "procuring_entity_id"),
-    *("published_at", "deadline", "awarded_at", "tenderers"),
+    *("published_at", "deadline", "decision_days", "tenderers"),
 )
 
 
@@ -69,7 +69,7 @@ def bid_facts(procedures: DataFrame, bids: DataFrame) -> DataFrame:
 def with_gap_fences(bids: DataFrame, settings: RedFlagSettings) -> DataFrame:
     """The fences count each lot once, by its winning bid."""
     is_counted = F.col("won") & is_valid() & ~F.col("is_repeat") & ~any_of(_incomparable(settings).values())
-    return with_fences(bids, {"gap": F.when(is_counted, _gap())}, F.col("category"), settings.min_market)
+    return with_fences(bids, {"gap": F.when(is_counted, _gap())}, settings, F.col("category"))
 
 
 @flag("R024", "Runner-up very close to the winner", [LOT], ["bid_amount", "bid_status"])

@@ -13,12 +13,12 @@ from procrisk.settings import RedFlagSettings
 
 BUYER, BIDDING, SELLER = "buyer", "bidding", "seller"
 _BENFORD = {digit: math.log10(1 + 1 / digit) for digit in range(1, 10)}
-# Nigrini's bound of nonconformity. A small sample passes it by chance, so chi-square must pass its 0.1% point too.
-_MOST_DEVIATION, _CHI_SQUARE, _FEWEST_AMOUNTS = 0.015, 26.12, 100
+# A small sample strays far by chance, so chi-square must pass its 0.1% point too.
+_CHI_SQUARE, _FEWEST_AMOUNTS = 26.12, 100
 
 
 def buyer_facts(contracts: DataFrame) -> DataFrame:
-    amount = F.when(F.col("amount") >= 10, F.col("amount"))
+    amount = F.when((F.col("amount") >= 10) & (F.col("parts") == 1), F.col("amount"))
     digit = F.substring(F.floor(amount).cast("string"), 1, 1).cast("int")
     return contracts.groupBy("year", F.col("buyer_id").alias("subject_id")).agg(
         F.count("procedure_type").alias("contracts"),
@@ -30,7 +30,9 @@ def buyer_facts(contracts: DataFrame) -> DataFrame:
 
 def with_buyer_fences(buyers: DataFrame, settings: RedFlagSettings) -> DataFrame:
     return with_fences(
-        buyers, {"direct": F.when(F.col("contracts") >= settings.min_contracts, _share("direct", "contracts"))}
+        buyers,
+        {"direct": F.when(F.col("contracts") >= settings.min_contracts, _share("direct", "contracts"))},
+        settings,
     )
 
 
@@ -60,14 +62,14 @@ def bidding_facts(bids: DataFrame, settings: RedFlagSettings) -> DataFrame:
     )
 
 
-def with_bidding_fences(parties: DataFrame) -> DataFrame:
+def with_bidding_fences(parties: DataFrame, settings: RedFlagSettings) -> DataFrame:
     contests = F.when(F.col("contests") > 0, F.col("contests"))
     measures = {
         "disqualified": _share("disqualified", "submitted"),
         "wins": _share("wins", "contests"),
         "contests": contests,
     }
-    return with_fences(parties, measures, F.col("subject_type"), is_apart=True)
+    return with_fences(parties, measures, settings, F.col("subject_type"), is_apart=True)
 
 
 def seller_facts(contracts: DataFrame, procedures: DataFrame | None, settings: RedFlagSettings) -> DataFrame:
@@ -85,7 +87,9 @@ def seller_facts(contracts: DataFrame, procedures: DataFrame | None, settings: R
 
 
 def with_seller_fences(sellers: DataFrame, settings: RedFlagSettings) -> DataFrame:
-    return with_fences(sellers, {"divisions": F.when(F.col("processes") >= settings.min_processes, F.col("divisions"))})
+    return with_fences(
+        sellers, {"divisions": F.when(F.col("processes") >= settings.min_processes, F.col("divisions"))}, settings
+    )
 
 
 @flag("R013", "The buyer seldom uses competition", [BUYER], ["procedure_type"])
@@ -105,8 +109,8 @@ def benford(settings: RedFlagSettings) -> Rule:
     return Rule(
         "The first digits of its amounts stray from Benford's law by {value} on average.",
         deviation,
-        (deviation > _MOST_DEVIATION) & (chi_square > _CHI_SQUARE),
-        _MOST_DEVIATION,
+        (deviation > settings.benford_deviation) & (chi_square > _CHI_SQUARE),
+        settings.benford_deviation,
         ".3f",
         {"It has too few contracts that year.": amounts < _FEWEST_AMOUNTS},
     )

@@ -18,7 +18,7 @@ def with_tender_terms(contracts: DataFrame) -> DataFrame:
             "method": F.coalesce(*(F.when(F.col("procedure_type") == code, name) for code, name in _METHODS.items())),
             "published_at": F.col("published_on").cast("timestamp"),
             "deadline": F.col("deadline").cast("timestamp"),
-            "awarded_at": F.col("awarded_on").cast("timestamp"),
+            "decision_days": F.datediff("awarded_on", "deadline"),
         }
     )
 
@@ -62,19 +62,18 @@ def single_bidder(settings: RedFlagSettings) -> Rule:
     )
 
 
-@flag("R061", "Very short decision period", [TENDER], ["deadline", "awarded_at"])
+@flag("R061", "Very short decision period", [TENDER], ["deadline", "decision_days"])
 def quick_decision(settings: RedFlagSettings) -> Rule:
     return _decision(settings, "under", settings.shortest_decision_days)
 
 
-@flag("R062", "Very long decision period", [TENDER], ["deadline", "awarded_at"])
+@flag("R062", "Very long decision period", [TENDER], ["deadline", "decision_days"])
 def slow_decision(settings: RedFlagSettings) -> Rule:
     return _decision(settings, "over", settings.longest_decision_days)
 
 
 def _decision(settings: RedFlagSettings, side: str, limit: int) -> Rule:
-    # In calendar days, since an award's date seldom has a true time.
-    days = F.datediff("awarded_at", "deadline")
+    days = F.col("decision_days")
     return Rule(
         f"Days from the deadline to the award: {{value}}, which is {side} {{threshold}}.",
         days,

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from procrisk.red_flags import lots, parties
 from procrisk.red_flags.catalogue import BITS, DEBARRED, Coverage, Inputs
-from procrisk.red_flags.contracts import CONTRACT, contract_facts
+from procrisk.red_flags.contracts import CONTRACT, contract_facts, party_id
 from procrisk.red_flags.rules import IS_CLEAR, IS_RAISED, Rule
 from procrisk.red_flags.tenders import TENDER, with_tender_terms
 from procrisk.settings import RedFlagSettings
@@ -81,13 +81,13 @@ class Flagging:
             "supplier_id",
             "buyer_id",
             "ocid",
-            "published_supplier_id",
+            "party_id",
             *self._of_contracts.masks(),
         )
         others = [each for each in (*self._of_bids, *self._of_parties) if each.rules and not each.is_derived]
         if others:
             masks = reduce(DataFrame.unionByName, (each.rows.select(*_SUBJECT, *each.masks()) for each in others))
-            kinds = {"buyer": F.col("buyer_id"), "supplier": F.coalesce("published_supplier_id", "supplier_id")}
+            kinds = {"buyer": F.col("buyer_id"), "supplier": F.col("party_id")}
             of_parties = masks.where(F.col("judged_bits") > 0)
             for kind, id in kinds.items():
                 own = of_parties.where(F.col("subject_type") == kind).groupBy(
@@ -121,9 +121,9 @@ class Flagging:
             code: replace(rule, concerns=F.col("ocid").isNull()) for code, rule in self._rules(TENDER, known).items()
         }
         subjects = with_tender_terms(facts).withColumns(
-            {"subject_type": F.lit(CONTRACT), "subject_id": F.col("contract_id")}
+            {"subject_type": F.lit(CONTRACT), "subject_id": F.col("contract_id"), "party_id": party_id()}
         )
-        kept = ("supplier_id", "published_supplier_id", "buyer_id", "ocid")
+        kept = ("supplier_id", "party_id", "buyer_id", "ocid")
         return [self._judged(subjects, of_tender | self._rules(CONTRACT, known), kept)]
 
     def _processes(self) -> list[Verdicts]:
@@ -147,7 +147,9 @@ class Flagging:
         processes = self._keep(_worst_lots(judged, rules).withColumns(as_process))
         found = [Verdicts(processes, rules), _of_tenderers(judged, blamed)]
         if of_bidding := self._rules(parties.BIDDING, known):
-            bidding = parties.with_bidding_fences(self._keep(parties.bidding_facts(facts, self._settings)))
+            bidding = parties.with_bidding_fences(
+                self._keep(parties.bidding_facts(facts, self._settings)), self._settings
+            )
             found.append(self._judged(bidding, of_bidding))
         return found
 

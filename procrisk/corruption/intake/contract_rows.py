@@ -38,6 +38,7 @@ FIELDS = pa.schema(
         ("amount", pa.float64()),
         *((name, pa.date32()) for name in _TENDER_DATES),
         ("tenderers", pa.int32()),
+        ("parts", pa.int32()),
     ]
 )
 _SYMBOLS_OF_ONE_CURRENCY = {"€": "EUR", "£": "GBP"}
@@ -99,6 +100,7 @@ def convert_contracts(sheet: Sheet) -> dict[str, pa.Array]:
         "end_date": sheet.optional("end_date", sheet.dates("end_date")),
         "amount": amount,
         "ocid": pa.nulls(len(amount), pa.string()),
+        "parts": pa.repeat(pa.scalar(1, pa.int32()), len(amount)),
         "category": map_distinct(sheet.identifiers("category"), division_of, pa.string()),
         "method_details": pc.coalesce(sheet.text("method_details"), sheet.text("procedure_type")),
         **{field: sheet.optional(field, sheet.dates(field)) for field in _TENDER_DATES},

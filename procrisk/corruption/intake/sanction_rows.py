@@ -15,6 +15,7 @@ from procrisk.reading.records import RecordReader
 from procrisk.reading.sheet import Sheet
 from procrisk.reading.values import Readings, date_readings
 from procrisk.settings import Settings
+from procrisk.text import words
 
 _DATES = ("listed_on", "starts_on", "ends_on", "presumed_on")
 _TEXTS = (
@@ -93,16 +94,24 @@ def _convert(sheet: Sheet, country: str | None) -> dict[str, pa.Array]:
 
 def _status_by_measures(sheet: Sheet) -> pa.Array:
     """OpenSanctions also lists politicians, relatives and ships, against which there is no sanction or no contract."""
+    doubts = [code for code in sheet.layout.values["status"] if code != "sanctioned"]
+    void = [" ".join(words(each)) for code in doubts for each in (code, *sheet.layout.values["status"][code])]
+
+    def stands(measures: str) -> bool:
+        return any(
+            not any(f" {each} " in f" {' '.join(words(part))} " for each in void) for part in measures.split(";")
+        )
+
     is_party = pc.is_in(pc.utf8_lower(sheet.text("entity_type")), _PARTY_TYPES)
-    is_sanctioned = pc.and_(is_party, sheet.text("measures").is_valid())
+    is_sanctioned = pc.and_(is_party, map_distinct(sheet.text("measures"), stands, pa.bool_()).fill_null(False))
     if others := len(sheet.grid) - (pc.sum(is_sanctioned).as_py() or 0):
-        sheet.notes.append(f"{others:,} entries name no sanction, or no firm or person, and label nobody.")
+        sheet.notes.append(f"{others:,} entries name no standing sanction, or no firm or person, and label nobody.")
     return pc.if_else(is_sanctioned, "sanctioned", MENTIONED)
 
 
 def _name_suffices(sheet: Sheet, country: str | None) -> pa.Array:
     if not sheet.has("measures"):
-        return pa.repeat(True, len(sheet.grid))
+        return pa.nulls(len(sheet.grid), pa.bool_())
     if not country:
         sheet.notes.append(
             "this list is of many countries, so a name alone is only a near miss. Add --set country=CODE."

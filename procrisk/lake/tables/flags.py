@@ -36,6 +36,7 @@ PROCEDURES = Table(
         "published_at": Column("timestamp", "The start of the tender period"),
         "deadline": Column("timestamp", "Its end"),
         "awarded_at": Column("timestamp", "The date of the first active award"),
+        "decision_days": Column("int", "From the deadline to that award, on the publisher's calendar"),
         "tenderers": Column("int", "Their stated number, or else the number listed"),
         "divisions_won": Column(
             "array<struct<supplier_id:string,divisions:array<string>>>",

@@ -36,12 +36,13 @@ CONTRACTS = Table(
         "ocid": text("The process in `procedures`, if the contract comes from OCDS"),
         "category": text("The division of what was bought: the first two digits of its code"),
         "method_details": text(
-            "The procedure in the publisher's words. For OCDS, this and the next four are in `procedures`"
+            "The procedure in the publisher's words. For OCDS, the terms of the tender are in `procedures`"
         ),
         "published_on": Column("date", "When the call for bids was published"),
         "deadline": Column("date", "When bids were due or opened"),
         "awarded_on": Column("date", "When the winner was chosen"),
         "tenderers": Column("int", "The number of bidders"),
+        "parts": Column("int", "The rows that share one published amount equally; 1 if it is this row's alone"),
         "published_supplier_id": text("The publisher's own id for the supplier, if the file has one"),
         "supplier_name_key": text("The supplier's name without case, accents, punctuation or legal form"),
         "supplier_tax_key": text("The tax id without punctuation; null if it identifies nobody"),
@@ -111,7 +112,7 @@ SANCTIONS = Table(
         "tax_key": text("The tax id without punctuation; null if it identifies nobody"),
         "aliases": text("Its other names, between semicolons"),
         "identifiers": text("Its numbers in registers of any kind and country, between semicolons"),
-        "name_suffices": Column("boolean", "False if it may be a namesake from abroad, or is a person"),
+        "name_suffices": Column("boolean", "On a list of many countries: it is a firm, and of yours"),
         **_SOURCE,
     },
 )

@@ -12,3 +12,7 @@ columns:
   list: [dataset]
   # The day on which OpenSanctions first saw the entry, so it was public by then.
   listed_on: [first_seen]
+# A measure that has one of these words, or a plain list's for the same, is no sanction.
+values:
+  status:
+    cleared: [Delisted, Lifted, Removed, Revoked]

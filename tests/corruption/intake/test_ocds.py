@@ -80,7 +80,26 @@ def test_a_flat_table_with_an_ocid_is_no_release():
         ),
         ({"awards": [award("1", 100, status="cancelled"), award("2", 80, status="pending")]}, []),
         ({"awards": [award("1", 100)], "contracts": [contract("c", 100, status="cancelled")]}, []),
+        (
+            {"awards": [award("1", 60), award("2", 40)], "contracts": [contract("c", 100), contract("c", 100, "2")]},
+            [50, 50],
+        ),
+        ({"awards": [award("1", 100), award("1", 100, date="2020-01-05")]}, [100]),
+        (
+            {
+                "awards": [award("1", 100), award("2", 70, B)],
+                "contracts": [contract("c", 75, None, suppliers=[B]), contract("d", 100, None)],
+            },
+            [100, 75],
+        ),
         ({"awards": [award("1", 1e6, A, B)], "tender": FRAMEWORK}, []),
+        (
+            {
+                "awards": [award("1", 1e6, relatedLot="f"), award("2", 5, relatedLot="o")],
+                "tender": {"lots": [{"id": "f", **FRAMEWORK}]},
+            },
+            [5],
+        ),
         (
             {"awards": [award("1", 1e6)], "contracts": [contract("c", 1e6), contract("d", 40)], "tender": FRAMEWORK},
             [40],
@@ -108,12 +127,45 @@ def test_releases_merge_in_the_order_of_their_instants():
     assert (column(process["contracts"], "amount"), process["title"]) == ([120], None)
 
 
+def test_a_supplier_takes_no_other_partys_number():
+    town = {"id": "1", "name": "Town", "identifier": {"scheme": "XX-REG", "id": "70011"}}
+    generic = {"id": "MX-RFC-XEXX010101000", "name": "Beta Ltd"}
+    rows = process_of(
+        RELEASE | {"parties": [town], "awards": [award("1", 2, {"id": "1", "name": "Alpha Ltd"}, generic)]}
+    )["contracts"]
+    assert [(row["supplier"], row["supplier_id"], row["supplier_tax_id"]) for row in rows] == [
+        ("Alpha Ltd", None, None),
+        ("Beta Ltd", None, None),
+    ]
+
+
+def test_a_supplier_whose_id_comes_later_is_one_and_its_award_keeps_its_id():
+    first = RELEASE | {"id": "9", "awards": [award("1", 100, {"name": A["name"]})]}
+    later = RELEASE | {"id": "10", "awards": [award("1", 90)], "contracts": [contract("c")]}
+    [row] = process_of([later, first])["contracts"]
+    assert (row["contract_id"], row["supplier_id"], row["amount"]) == ("p/1", A["id"], 90)
+
+
+def test_days_are_those_of_the_publishers_calendar():
+    bids = {"details": [{"date": "2020-03-10T19:30-06:00"}]}
+    process = process_of(
+        RELEASE
+        | {
+            "tender": {"tenderPeriod": {"endDate": "2020-03-10"}},
+            "bids": bids,
+            "awards": [award("1", 1, date="2020-03-11T00:00:00-06:00")],
+        }
+    )
+    assert process["bids"][0]["submitted_at"] < process["deadline"]
+    assert process["decision_days"] == 1
+
+
 def test_an_id_that_holds_for_one_process_names_no_supplier():
     local = [{"id": "ORG-0002", "name": "Alpha Ltd"}, {"id": "2", "name": "Beta Ltd"}]
     parties = [{**local[1], "identifier": {"scheme": "XX-REG", "id": "44556"}}]
     rows = process_of(RELEASE | {"parties": parties, "awards": [award("1", 2, *local)]})["contracts"]
     assert [(row["supplier_id"], row["supplier_tax_id"]) for row in rows] == [
-        ("N-ALPHA", None),
+        (None, None),
         ("XX-REG-44556", "44556"),
     ]
 
@@ -136,6 +188,7 @@ def test_merging_agrees_with_ocdskit(real_data, number):
         ("Gamma Obras SRL", None, None, "name_only"),
         ("Gamma Obras SRL", None, "co", "name_only"),
         ("Gamma Obras SRL", None, "PY", "name"),
+        ("Gamma Obras Ltd", None, "py", "other_legal_form"),
         ("Gamma Works", None, "py", "name_only"),
     ],
 )
@@ -144,8 +197,10 @@ def test_opensanctions_matches_only_on_two_grounds(name, tax_id, country, basis)
         "id,schema,name,aliases,birth_date,countries,addresses,identifiers,sanctions,phones,emails,dataset,first_seen\n"
         "1,Company,GAMMA OBRAS S.R.L.,Gamma Works,,br;py,,77-8899-0;X91,Debarred,,,A bank,2023-04-05T10:00:00\n"
         "2,Person,Nadie Ficticio,,,py,,,,,,Politicians,2023-04-05T10:00:00\n"
+        "3,Company,Delta SA,,,py,,,69-B - Desvirtuado - 2020,,,A tax office,2023-04-05T10:00:00\n"
     )
-    firm, politician = read(sanction_reader, listed, country=country)["accepted"]
+    firm, politician, cleared = read(sanction_reader, listed, country=country)["accepted"]
     assert (politician["status"], str(firm["listed_on"])) == ("mentioned", "2023-04-05")
+    assert cleared["status"] == "mentioned"
     found = Matcher([Entry(*map(firm.get, Entry._fields))]).findings([Spelling(name, name_key(name), tax_id, False)])
     assert list(found.values()) == [basis]

@@ -1,13 +1,11 @@
 """One merged process as a row of `procedures`, with its bids and contracts. This runs inside Spark's tasks."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from procrisk.corruption.intake.ocds.fields import (
     NOTHING,
-    Part,
-    Party,
     code,
     day,
     lots_of,
@@ -16,8 +14,10 @@ from procrisk.corruption.intake.ocds.fields import (
     party_of,
     text,
 )
+from procrisk.corruption.intake.ocds.ids import Part
 from procrisk.corruption.intake.ocds.releases import instant
 from procrisk.corruption.intake.ocds.spending import ACTIVE, CEILING, ENDED_WITHOUT_A_DEAL, contracts_of, divisions_in
+from procrisk.parties.names import buyer_key
 
 _BID_STATUSES = {
     **dict.fromkeys(("valid", "qualified", "admitted", "accepted"), "valid"),
@@ -31,9 +31,17 @@ _MOST_TENDERERS = 100_000
 
 def process_row(process: Part) -> dict[str, Any]:
     tender = process.get("tender") or NOTHING
+    # A winner may have its id only in its award, and only its name in its bid.
+    named = [
+        each
+        for award in process.get("awards") or ()
+        for each in award.get("suppliers") or ()
+        if each["id"] != each.get("name")
+    ]
     parties = {party["id"]: party for party in process.get("parties") or ()}
-    entity = party_of(tender.get("procuringEntity"), parties) or _with_role("procuringEntity", parties)
-    buyer = party_of(process.get("buyer"), parties) or _with_role("buyer", parties) or entity
+    parties |= {party["id"]: party for party in named if party["id"] not in parties}
+    entity = party_of(tender.get("procuringEntity") or _with_role("procuringEntity", parties), parties, buyer_key)
+    buyer = party_of(process.get("buyer") or _with_role("buyer", parties), parties, buyer_key) or entity
     period, method = tender.get("tenderPeriod") or NOTHING, code(tender, "procurementMethod")
     awards = [(award, _winners(award, parties)) for award in process.get("awards") or ()]
     active = [(award, winners) for award, winners in awards if code(award, "status") in ACTIVE]
@@ -47,6 +55,7 @@ def process_row(process: Part) -> dict[str, Any]:
     known_day = next(filter(None, days), None)
     year = known_day or day(process.get("date"))
     bids = list(_bids(process, awards, parties))
+    deadline = _deadline(period.get("endDate"), bids)
     shared = {
         "buyer_id": buyer and buyer.id,
         "buyer": buyer and buyer.name,
@@ -76,8 +85,9 @@ def process_row(process: Part) -> dict[str, Any]:
         "method_details": text(tender, "procurementMethodDetails"),
         "category": next(iter(divisions_in(tender, *(award for award, _ in active))), None),
         "published_at": instant(period.get("startDate")),
-        "deadline": _deadline(period.get("endDate")),
+        "deadline": deadline,
         "awarded_at": awarded_at,
+        "decision_days": (awarded_at.date() - deadline.date()).days if awarded_at and deadline else None,
         "tenderers": _tenderers(tender, bids),
         "divisions_won": [{"supplier_id": id, "divisions": sorted(own)} for id, own in divisions.items()],
         "bids": bids,
@@ -85,26 +95,28 @@ def process_row(process: Part) -> dict[str, Any]:
     }
 
 
-def _with_role(role: str, parties: dict[str, Part]) -> Party | None:
+def _with_role(role: str, parties: dict[str, Part]) -> Part | None:
     having = [party for party in parties.values() if role in (party.get("roles") or ())]
-    return party_of(having[0], parties) if len(having) == 1 else None
+    return having[0] if len(having) == 1 else None
 
 
 def _winners(award: Part, parties: dict[str, Part]) -> set[str]:
     return {party.id for each in award.get("suppliers") or () if (party := party_of(each, parties))}
 
 
-def _deadline(given: object) -> datetime | None:
-    """A bare date lasts all day."""
-    found = instant(given)
-    return found + timedelta(days=1, seconds=-1) if found and len(str(given)) == len("2000-01-31") else found
+def _deadline(given: object, bids: list[dict[str, Any]]) -> datetime | None:
+    """A bare date lasts all day, where the bidders are."""
+    if not (found := instant(given)) or len(str(given)) > len("2000-01-31"):
+        return found
+    zone = next((bid["submitted_at"].tzinfo for bid in bids if bid["submitted_at"]), found.tzinfo)
+    return found.replace(hour=23, minute=59, second=59, tzinfo=zone)
 
 
 def _tenderers(tender: Part, bids: list[dict[str, Any]]) -> int | None:
     if (stated := number(tender.get("numberOfTenderers"))) is not None:
         return int(stated) if 0 <= stated < _MOST_TENDERERS else None
     bidders = {bid["tenderer_id"] for bid in bids if bid["status"] not in ("invited", "withdrawn")}
-    return len(tender.get("tenderers") or ()) or (len(bidders) if bidders and None not in bidders else None)
+    return max(len(tender.get("tenderers") or ()), len(bidders) * (None not in bidders)) or None
 
 
 def _outcome(tender: Part, deals: list[dict[str, Any]]) -> str:
@@ -115,13 +127,9 @@ def _outcome(tender: Part, deals: list[dict[str, Any]]) -> str:
         return "framework"
     if status in ENDED_WITHOUT_A_DEAL:
         return str(status)
-    return (
-        "no active award"
-        if deals
-        else "planned"
-        if not tender or status in ("planning", "planned")
-        else "no award published"
-    )
+    if deals:
+        return "no active award"
+    return "planned" if not tender or status in ("planning", "planned") else "no award published"
 
 
 def _bids(process: Part, awards: list[tuple[Part, set[str]]], parties: dict[str, Part]) -> Iterator[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """The part of a release that procrisk keeps, and the merging of one process's releases."""
 
+import re
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timezone
 from functools import lru_cache
@@ -11,7 +11,9 @@ import orjson
 import pyarrow as pa
 from ocdsmerge.merge import CompiledRelease
 
+from procrisk.corruption.intake.ocds.ids import with_ids, with_lasting_party_ids
 from procrisk.reading.ocds import Release
+from procrisk.text import with_numbers_in_order
 
 # A list stands for an array of objects, `list` for an array of codes, and None for any single value.
 _VALUE = dict.fromkeys(("amount", "currency"))
@@ -31,7 +33,11 @@ _KEPT = {
         **dict.fromkeys(("id", "title", "status", "procurementMethod", "procurementMethodDetails")),
         **dict.fromkeys(("mainProcurementCategory", "numberOfTenderers")),
         **{"value": _VALUE, "tenderPeriod": _PERIOD, "procuringEntity": _PARTY, "items": _ITEMS},
-        **{"tenderers": [{"id": None}], "techniques": _TECHNIQUES, "lots": [{"id": None, "techniques": _TECHNIQUES}]},
+        **{
+            "tenderers": [{"id": None, "name": None}],
+            "techniques": _TECHNIQUES,
+            "lots": [{"id": None, "techniques": _TECHNIQUES}],
+        },
     },
     "bids": {
         "details": [{**dict.fromkeys(("id", "date", "status")), **_OF_LOTS, "value": _VALUE, "tenderers": [_PARTY]}]
@@ -41,8 +47,8 @@ _KEPT = {
 }
 # Given, since the library would otherwise fetch the schema. Every kept array of objects merges by id.
 _MERGE_RULES = {("id",): "omitWhenMerged", ("date",): "omitWhenMerged"}
-# In an id, after the one that the publisher used twice.
-REUSED = "#"
+_INSTANT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)?)?(?:[Zz]|([+-]\d\d):?(\d\d)?)?")
+_STAGES = ("planning", "tender", "award", "contract", "implementation", "compiled")
 _NO_DATE = datetime.min.replace(tzinfo=timezone.utc)
 
 
@@ -50,37 +56,33 @@ def kept_of(releases: list[Release]) -> dict[str, pa.Array]:
     """The reader's columns for some releases."""
     return {
         "ocid": pa.array([str(release["ocid"]).strip() for release in releases], pa.string()),
-        "release": pa.array([orjson.dumps(_pruned(release, _KEPT)) for release in releases], pa.string()),
+        "release": pa.array(
+            [orjson.dumps(with_lasting_party_ids(_pruned(release, _KEPT))) for release in releases], pa.string()
+        ),
     }
 
 
 @lru_cache(maxsize=50_000)
 def instant(text: object) -> datetime | None:
     """A time with no zone is taken as UTC."""
-    if not isinstance(text, str):
+    if not (parts := isinstance(text, str) and _INSTANT.fullmatch(text.strip())):
         return None
+    day, minute, second, hours, minutes = parts.groups()
     try:
-        found = datetime.fromisoformat((text[:19] if len(text) > 10 else f"{text}T00:00:00") + _zone(text[19:]))
+        found = datetime.fromisoformat(f"{day}T{minute or '00:00'}{second or ':00'}{hours or '+00'}:{minutes or '00'}")
     except ValueError:
         return None
-    return found if 1900 <= found.year <= 2100 else None
-
-
-def _zone(ending: str) -> str:
-    zone = ending.lstrip(".0123456789")
-    if len(zone) == 5:
-        return f"{zone[:3]}:{zone[3:]}"
-    return zone if len(zone) == 6 else "+00:00"
+    # Systems write an unknown date as their own first day.
+    return found if 1970 < found.year <= 2100 else None
 
 
 def merged(sourced: Sequence[tuple[str, str]]) -> tuple[Release, str]:
     """One process, from its releases as text with their files. Returns it with the file of the latest."""
     if len(sourced) == 1:
         return orjson.loads(sourced[0][0]), sourced[0][1]
-    # By instants, since the library sorts dates as text. The rest only makes the order certain.
     releases = sorted(
         ((orjson.loads(text), file) for text, file in sorted(dict(sorted(sourced)).items())),
-        key=lambda each: (_date(each[0]), _is_compiled(each[0]), str(each[0].get("id"))),
+        key=lambda each: _order(each[0]),
     )
     # A compiled release already holds all that came before it.
     start = max((place for place, (release, _) in enumerate(releases) if _is_compiled(release)), default=0)
@@ -92,8 +94,11 @@ def merged(sourced: Sequence[tuple[str, str]]) -> tuple[Release, str]:
     return compiled.asdict(), releases[-1][1]
 
 
-def _date(release: Release) -> datetime:
-    return instant(release.get("date")) or _NO_DATE
+def _order(release: Release) -> tuple[datetime, int, str]:
+    """By instants, since the library sorts dates as text. Then by stage, and by id with its numbers in order."""
+    tags = release.get("tag") or ()
+    stage = max((place for place, name in enumerate(_STAGES) if any(tag.startswith(name) for tag in tags)), default=0)
+    return instant(release.get("date")) or _NO_DATE, stage, with_numbers_in_order(str(release.get("id")))
 
 
 def _is_compiled(release: Release) -> bool:
@@ -119,7 +124,7 @@ def _pruned(given: dict[str, Any], kept: dict[str, Any]) -> dict[str, Any]:
             codes = (each.get("lotId") if type(each) is dict else each for each in (value if kind is list else [value]))
             found[key] = [str(code) for code in codes if code is not None]
         else:
-            found[key] = _with_ids(
+            found[key] = with_ids(
                 [_pruned(each, shape[0]) for each in (value if kind is list else [value]) if type(each) is dict]
             )
     return found
@@ -130,21 +135,3 @@ def _erased(shape: dict[str, Any]) -> dict[str, Any]:
     return {
         key: _erased(inner) if inner else None for key, inner in shape.items() if inner is None or type(inner) is dict
     }
-
-
-def _with_ids(objects: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Without an id, an object would count again in each release. With a reused one, it would replace another."""
-    for place, each in enumerate(objects, start=1):
-        own = each.get("id")
-        each["id"] = (
-            str((each.get("identifier") or {}).get("id") or each.get("name") or place)
-            if own in (None, "")
-            else str(own)
-        )
-    if len(objects) < 2 or len({each["id"] for each in objects}) == len(objects):
-        return objects
-    different, uses = [each for place, each in enumerate(objects) if each not in objects[:place]], Counter[str]()
-    for each in different:
-        uses[each["id"]] += 1
-        each["id"] += f"{REUSED}{uses[each['id']]}" * (uses[each["id"]] > 1)
-    return different

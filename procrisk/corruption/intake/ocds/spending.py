@@ -1,11 +1,13 @@
 """The contracts of one process, with each sum of money counted once."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from procrisk.corruption.intake.contract_rows import division_of
-from procrisk.corruption.intake.ocds.fields import NOTHING, Part, code, day, money, party_of, text
-from procrisk.corruption.intake.ocds.releases import REUSED
+from procrisk.corruption.intake.ocds.fields import NOTHING, code, day, lots_of, money, party_of, text
+from procrisk.corruption.intake.ocds.ids import REUSED, Part, as_published
+from procrisk.parties.names import BY_NAME
 
 ACTIVE = (None, "active")
 ENDED_WITHOUT_A_DEAL = ("cancelled", "unsuccessful", "withdrawn")
@@ -21,6 +23,8 @@ class Deal(NamedTuple):
     amount: float | None
     currency: str | None
     reason: str | None
+    # The number of deals that share the amount.
+    parts: int = 1
 
 
 def divisions_in(*parts: Part) -> list[str]:
@@ -35,15 +39,22 @@ def divisions_in(*parts: Part) -> list[str]:
 def contracts_of(process: Part, parties: dict[str, Part]) -> Iterator[dict[str, Any]]:
     """A row per deal and supplier. Several suppliers share their deal's amount equally."""
     tender = process.get("tender") or NOTHING
-    for award, contract, amount, currency, reason in _deals(process, tender):
+    seen = set()
+    for award, contract, amount, currency, reason, parts in _deals(process, tender):
         named = (party_of(each, parties) for each in contract.get("suppliers") or award.get("suppliers") or ())
         suppliers = list(dict.fromkeys(filter(None, named)))
         period = contract.get("period") or NOTHING, award.get("contractPeriod") or NOTHING
         starts = (period[0].get("startDate"), contract.get("dateSigned"), period[1].get("startDate"), award.get("date"))
-        ids = filter(None, (process["ocid"], award.get("id"), contract.get("id")))
+        # An award keeps its id when its first contract is published.
+        is_first = award and award["id"] not in seen
+        seen.add(award.get("id"))
+        ids = filter(None, (process["ocid"], award.get("id"), None if is_first else contract.get("id")))
+        parts *= max(1, len(suppliers))
         deal = {
             "contract_id": "/".join(map(str, ids)),
-            "amount": amount and amount / max(1, len(suppliers)),
+            "amount": amount and amount / parts,
+            "parts": parts,
+            "awarded_on": day(award.get("date")),
             "currency": currency,
             "start_date": next(filter(None, map(day, starts)), None),
             "end_date": day(period[0].get("endDate") or period[1].get("endDate")),
@@ -54,77 +65,98 @@ def contracts_of(process: Part, parties: dict[str, Part]) -> Iterator[dict[str, 
         if not suppliers:
             yield deal
         for supplier in suppliers:
-            own = {"supplier_id": supplier.id, "supplier": supplier.name, "supplier_tax_id": supplier.tax_id}
+            own = {
+                "supplier_id": None if supplier.id.startswith(BY_NAME) else supplier.id,
+                "supplier": supplier.name,
+                "supplier_tax_id": supplier.tax_id,
+            }
             yield deal | own | ({"contract_id": f"{deal['contract_id']}/{supplier.id}"} if len(suppliers) > 1 else {})
 
 
 def _deals(process: Part, tender: Part) -> list[Deal]:
     awards, by_award = process.get("awards") or [], _contracts_by_award(process)
-    deals = [deal for award in awards for deal in _deals_of(award, by_award.pop(award["id"], []), tender)]
-    deals += [deal for own in by_award.values() for each in own for deal in _deals_of(NOTHING, [each], tender)]
-    if _sets_up_a_framework(process, tender):
-        return [deal._replace(reason=deal.reason or _why_no_call_off(deal, tender)) for deal in deals]
+    deals = [deal for award in awards for deal in _deals_of(award, by_award.get(award["id"], []), tender)]
+    for contract in by_award.get(None, ()):
+        stray = _deals_of(NOTHING, [contract], tender)
+        deals += (
+            [deal._replace(reason="the contract belongs to none of the awards") for deal in stray] if awards else stray
+        )
+    deals = [
+        deal._replace(reason=deal.reason or _why_no_call_off(deal, tender))
+        if _is_of_a_framework(deal.award, process, tender)
+        else deal
+        for deal in deals
+    ]
     counted = [deal for deal in deals if not deal.reason]
-    if len(counted) > 1 and {deal.amount for deal in counted} == {money(tender)[0]}:
-        # Every lot repeats the value of the whole.
-        return [
-            deal if deal.reason else deal._replace(amount=deal.amount and deal.amount / len(counted)) for deal in deals
-        ]
-    return deals
+    if len(counted) < 2:
+        return deals
+    # Each lot may repeat the value of the whole tender, or of a contract that covers several.
+    is_tender_repeated = {deal.amount for deal in counted} == {money(tender)[0]}
+    uses = Counter((as_published(deal.contract.get("id")), deal.amount) for deal in counted)
+
+    def parts(deal: Deal) -> int:
+        is_of_several = deal.contract and deal.amount != money(deal.award)[0]
+        return (
+            len(counted)
+            if is_tender_repeated
+            else uses[as_published(deal.contract["id"]), deal.amount]
+            if is_of_several
+            else 1
+        )
+
+    return [deal if deal.reason else deal._replace(parts=deal.parts * parts(deal)) for deal in deals]
 
 
-def _contracts_by_award(process: Part) -> dict[str, list[Part]]:
+def _contracts_by_award(process: Part) -> dict[str | None, list[Part]]:
     """Where awards share an id, a contract could be any of theirs, so the awards alone count."""
-    reused = {award["id"].rpartition(REUSED)[0] for award in process.get("awards") or () if REUSED in award["id"]}
-    ids = [award["id"] for award in process.get("awards") or ()]
-    found: dict[str, list[Part]] = {}
+    awards = {award["id"]: award for award in process.get("awards") or ()}
+    found: dict[str | None, list[Part]] = {}
     for contract in process.get("contracts") or ():
         given = str(contract.get("awardID"))
-        if given not in ids or given not in reused:
-            found.setdefault(ids[0] if len(ids) == 1 else given, []).append(contract)
+        if given not in awards:
+            alike = [
+                id
+                for id, award in awards.items()
+                if len(awards) == 1 or award.get("suppliers") == contract.get("suppliers")
+            ]
+            found.setdefault(alike[0] if len(alike) == 1 else None, []).append(contract)
+        elif f"{given}{REUSED}2" not in awards:
+            found.setdefault(given, []).append(contract)
     return found
 
 
 def _deals_of(award: Part, contracts: list[Part], tender: Part) -> list[Deal]:
     amount, currency = money(award)
     status, in_force = code(award, "status"), [each for each in contracts if code(each, "status") in _IN_FORCE]
-    if status in ENDED_WITHOUT_A_DEAL or (not in_force and status not in ACTIVE):
-        return [
-            Deal(
-                award,
-                NOTHING,
-                amount,
-                currency,
-                f"the award is {status if status in ('pending', *ENDED_WITHOUT_A_DEAL) else 'not active'}",
-            )
-        ]
-    if not in_force:
-        is_off = contracts and all(code(each, "status") in ENDED_WITHOUT_A_DEAL for each in contracts)
-        reason = (
-            "the contract is cancelled"
-            if is_off
-            else "the tender is cancelled"
-            if code(tender, "status") == "cancelled"
-            else None
-        )
-        return [Deal(award, NOTHING, amount, currency, reason if award else reason or "the contract has no award")]
+    if status in ENDED_WITHOUT_A_DEAL or not in_force:
+        return [Deal(award, NOTHING if award else contracts[0], amount, currency, _why_off(award, contracts, tender))]
     values = [money(each) for each in in_force]
-    if amount and {own or amount for own, _ in values} == {amount}:
-        # They have no value of their own, or each repeats the award's.
-        values = [(amount / len(in_force), own or currency) for _, own in values]
+    # They have no value of their own, or each repeats the award's.
+    is_shared = amount and {own or amount for own, _ in values} == {amount}
     return [
-        Deal(award, contract, amount if own is None and len(in_force) == 1 else own, paid_in or currency, None)
+        Deal(
+            award, contract, amount if is_shared else own, paid_in or currency, None, len(in_force) if is_shared else 1
+        )
         for contract, (own, paid_in) in zip(in_force, values, strict=True)
     ]
 
 
-def _sets_up_a_framework(process: Part, tender: Part) -> bool:
+def _why_off(award: Part, contracts: list[Part], tender: Part) -> str | None:
+    status = code(award, "status")
+    if status not in ACTIVE:
+        return f"the award is {status if status in ('pending', *ENDED_WITHOUT_A_DEAL) else 'not active'}"
+    if contracts and all(code(each, "status") in ENDED_WITHOUT_A_DEAL for each in contracts):
+        return "the contract is cancelled"
+    if code(tender, "status") == "cancelled":
+        return "the tender is cancelled"
+    return None if award else "the contract is not in force"
+
+
+def _is_of_a_framework(award: Part, process: Part, tender: Part) -> bool:
     """A process that is a call-off points to its framework."""
-    is_framework = any(
-        (part.get("techniques") or NOTHING).get("hasFrameworkAgreement") is True
-        for part in (tender, *(tender.get("lots") or ()))
-    )
-    return is_framework and not any(
+    own = lots_of(award) if "lots" in tender else set()
+    parts = (tender, *(lot for lot in tender.get("lots") or () if not own or lot["id"] in own))
+    return any((part.get("techniques") or NOTHING).get("hasFrameworkAgreement") is True for part in parts) and not any(
         "framework" in (each.get("relationship") or ()) for each in process.get("relatedProcesses") or ()
     )
 

@@ -35,7 +35,14 @@ _CONTRACT = pa.struct(
             for name in ("procedure_id", "procedure_type", "contract_type", "currency", "title", "category")
         ),
         *((name, pa.string()) for name in ("purchasing_unit", "purchasing_unit_id", "reason")),
-        *(("year", pa.int32()), ("start_date", pa.date32()), ("end_date", pa.date32()), ("amount", pa.float64())),
+        *(
+            ("year", pa.int32()),
+            ("parts", pa.int32()),
+            ("awarded_on", pa.date32()),
+            ("start_date", pa.date32()),
+            ("end_date", pa.date32()),
+            ("amount", pa.float64()),
+        ),
     ]
 )
 _PROCESS = pa.schema(
@@ -95,7 +102,7 @@ def _read_as_contracts(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordB
     for batch in batches:
         sheet = Sheet(grid_from_arrow(pa.Table.from_batches([batch]), plain), Settings())
         sheet.reasons = pc.coalesce(batch["reason"], sheet.reasons)
-        columns = {**convert_contracts(sheet), "ocid": batch["procedure_id"]}
+        columns = {**convert_contracts(sheet), "ocid": batch["procedure_id"], "parts": batch["parts"]}
         yield pa.RecordBatch.from_pydict(
             {"source_file": batch["source_file"], "reason": sheet.reasons, **columns}, _READ
         )
