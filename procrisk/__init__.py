@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from procrisk.corruption.simulation.files import simulate
     from procrisk.corruption.simulation.ocds import simulate_ocds
     from procrisk.corruption.study.job import study
+    from procrisk.desk.app import serve
+    from procrisk.desk.printing import report
     from procrisk.lake.query import sql
     from procrisk.lookup import explain
     from procrisk.projects.job import project_profiles
@@ -42,9 +44,11 @@ __all__ = [
     "maintain",
     "project_profile",
     "project_profiles",
+    "report",
     "rollback",
     "run",
     "score",
+    "serve",
     "simulate",
     "simulate_awards",
     "simulate_cases",
@@ -78,6 +82,8 @@ _HOMES = {
     "cost_growth": "procrisk.awards.job",
     "simulate_awards": "procrisk.awards.simulation",
     "export": "procrisk.corruption.review.job",
+    "serve": "procrisk.desk.app",
+    "report": "procrisk.desk.printing",
     "maintain": "procrisk.upkeep",
     "study": "procrisk.corruption.study.job",
     "sql": "procrisk.lake.query",

@@ -6,6 +6,7 @@ from procrisk.awards.explain import explain_award
 from procrisk.corruption.explain import explain_party_or_contract
 from procrisk.errors import ProcriskError
 from procrisk.explanation.reasons import Reasons
+from procrisk.explanation.source import Source
 from procrisk.reports.files import check_new_file
 from procrisk.settings import PathLike, Settings
 from procrisk.units.explain import explain_unit
@@ -27,7 +28,7 @@ def explain(
     if file := Path(out).expanduser() if out else None:
         check_new_file(file, [".png"])
     kinds = [explain_unit] if unit else [explain_party_or_contract, explain_award, explain_unit]
-    if not (found := next(filter(None, (kind(id, settings) for kind in kinds)), None)):
+    if not (found := next(filter(None, (kind(id, Source(settings)) for kind in kinds)), None)):
         raise ProcriskError(
             f'No supplier, contract, buyer, award or unit has the id "{id}" and a score. To find one by name: '
             "procrisk sql --lake DIR "

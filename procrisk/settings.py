@@ -180,6 +180,7 @@ class Settings(Strict):
 
     preset: Literal["default", "paper"] = "default"
     rank_by: Literal["model", "flags"] | None = None
+    use_verdicts: bool = False
     as_of: date | None = None
     variables: Annotated[list[str], BeforeValidator(_names)] = []
     learner: LearnerName | None = None

@@ -72,12 +72,14 @@ def new_contracts(simulated, tmp_path_factory):
 def wheel_environment(tmp_path_factory):
     """Environment variables under which `import procrisk` finds a copy installed from the built wheel."""
     home = tmp_path_factory.mktemp("installed")
-    source = shutil.copytree(ROOT, home / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*lake"))
+    source = shutil.copytree(
+        ROOT, home / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "demo-lake")
+    )
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", home, source], check=True)
     subprocess.run([*pip, "install", "--no-deps", "--target", home / "site", *home.glob("*.whl")], check=True)
     path = os.pathsep.join([str(home / "site/bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = {**os.environ, "PYTHONPATH": str(home / "site"), "PATH": path, "SPARK_LOCAL_IP": "127.0.0.1"}
-    where = [sys.executable, "-c", "import procrisk; print(procrisk.__file__)"]
+    where = [sys.executable, "-c", "import procrisk.lake; print(procrisk.lake.__file__)"]
     assert str(home / "site") in subprocess.check_output(where, cwd=home, env=environment, text=True)
     return environment

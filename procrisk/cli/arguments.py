@@ -106,6 +106,17 @@ def build_parser() -> ArgumentParser:
     explain.add_argument("--unit", action="store_true", help="its unit-risk score, if the id is a buyer's too")
     explain.add_argument("--out", metavar="FILE", help="a new .png, to draw the waterfall in")
 
+    serve = add("serve", "open the auditor's desk, a web app over a local lake")
+    serve.add_argument("--port", metavar="N", type=int, help="default: 8050")
+    serve.add_argument("--host", metavar="ADDRESS", help="default: 127.0.0.1; any other needs PROCRISK_PASSWORD")
+    serve.add_argument("--allow-host", metavar="NAME", nargs="+", action="extend", help="other names of this server")
+
+    report = add("report", "write a summary of the latest scores, or a dossier, as HTML or PDF")
+    subject = report.add_mutually_exclusive_group()
+    for kind in ("supplier", "buyer", "unit"):
+        subject.add_argument(f"--{kind}", metavar="ID", help=f"a dossier on this {kind}")
+    report.add_argument("--out", metavar="FILE", help="a new .html or .pdf (default: summary.html, or KIND-ID.pdf)")
+
     sql = add("sql", "query the tables by their bare names")
     sql.add_argument("query", help='such as "SELECT * FROM supplier_scores ORDER BY risk_rank LIMIT 10"')
     sql.add_argument("--format", choices=["table", "csv", "json"], default="table")

@@ -16,17 +16,8 @@ _OPTIONS_THAT_ARE_SETTINGS = (
     *("lake", "schema", "as_of", "preset", "seed", "recent_years"),
 )
 _OPTIONS_THAT_ARE_ARGUMENTS = (
-    "to",
-    "first",
-    "last",
-    "budget",
-    "max_per_supplier",
-    "out",
-    "score_only",
-    "label",
-    "label_list",
-    "id",
-    "agency",
+    *("to", "first", "last", "budget", "max_per_supplier", "out", "score_only", "label", "label_list", "id", "agency"),
+    *("port", "host", "allow_host", "supplier", "buyer", "unit"),
 )
 _SIMULATIONS = {
     "contracts": ("simulate", 100_000, "run"),
@@ -45,9 +36,9 @@ def execute(options: Namespace) -> str:
     given = {name: getattr(options, name, None) for name in _OPTIONS_THAT_ARE_SETTINGS}
     settings = load_settings(options.config, options.set).overridden(**given)
     if options.command == "sql":
-        result = procrisk.sql(options.query, settings=settings)
-        rows = list(zip(*(column.to_pylist() for column in result.columns), strict=True))
-        return _FORMATS[options.format](result.column_names, rows)
+        table = procrisk.sql(options.query, settings=settings)
+        rows = list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+        return _FORMATS[options.format](table.column_names, rows)
     if options.command == "explain":
         return str(procrisk.explain(options.id, out=options.out, unit=options.unit, settings=settings))
     if options.command == "simulate":
@@ -61,7 +52,8 @@ def execute(options: Namespace) -> str:
     arguments = {
         name: value for name in _OPTIONS_THAT_ARE_ARGUMENTS if (value := getattr(options, name, None)) is not None
     }
-    return f"\n{job(settings=settings, **arguments)}"
+    result = job(settings=settings, **arguments)
+    return f"Wrote {result}" if options.command == "report" else f"\n{result or ''}"
 
 
 def _simulate(options: Namespace, settings: Settings) -> str:

@@ -109,7 +109,7 @@ class CrossFitted(Method):
         return units.withColumnRenamed("contracts_that_year", "contracts").withColumn("split", split)
 
     def _labelled(self, rows: DataFrame) -> DataFrame:
-        return with_sanctioned(rows, self.data.labels).withColumn(LABEL, F.col("sanctioned") | F.col("namesake"))
+        return with_sanctioned(rows, self.data.labels).withColumn(LABEL, F.col("positive") | F.col("namesake"))
 
     def _examples(self) -> DataFrame:
         """The profiles to learn from. Each supplier weighs the same, however many years or contracts it has."""
@@ -135,7 +135,7 @@ class CrossFitted(Method):
         drawn = draw("supplier_id", self.job.settings.seed, "reference")
         own_chance = F.when(F.col(LABEL), positive_chance).otherwise(chance)
         chosen = self._labelled(self.profiles).where(drawn < own_chance)
-        marks = {"is_drawn": drawn < chance, WEIGHT: 1 / own_chance, LABEL: F.col("sanctioned")}
+        marks = {"is_drawn": drawn < chance, WEIGHT: 1 / own_chance, LABEL: F.col("positive")}
         return pd.DataFrame(chosen.withColumns(marks).toPandas()).sort_values(_PROFILE, ignore_index=True)
 
     def _trained_on(self, samples: DataFrame) -> dict[str, TrainedOn]:

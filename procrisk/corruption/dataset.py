@@ -8,11 +8,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from procrisk.corruption.intake.parties import resolve, stored_corrections
+from procrisk.corruption.verdict_labels import with_verdicts
 from procrisk.errors import ProcriskError
 from procrisk.lake.freshness import Checksums, checksum
 from procrisk.lake.job import Job
 from procrisk.lake.tables.flags import BIDS, PROCEDURES
 from procrisk.lake.tables.inputs import CONTRACTS, NEAR_MISSES, SANCTION_MATCHES, SANCTIONS, SUPPLIER_ALIASES
+from procrisk.lake.tables.reviews import VERDICTS
 from procrisk.lake.tables.schema import Table
 from procrisk.parties.identity import is_person, with_supplier_id
 from procrisk.parties.labels import find_on_lists, labels_from
@@ -78,15 +80,22 @@ class Dataset:
     def labels(self) -> DataFrame:
         """The suppliers that are sanctioned or doubtful, as `labels_from` gives them."""
         matches, near_misses = (found_or_empty(self.job, table) for table in (SANCTION_MATCHES, NEAR_MISSES))
-        return self.job.keep(labels_from(matches.unionByName(near_misses)))
+        labels = labels_from(matches.unionByName(near_misses))
+        if self.job.settings.use_verdicts:
+            verdicts = self.job.lake.read(VERDICTS, "serve")
+            labels = with_verdicts(labels, verdicts, self.aliases)
+            self.job.notes.append(
+                "Suppliers that auditors confirmed count as sanctioned in training and in the figures."
+            )
+        return self.job.keep(labels)
 
     @cached_property
     def outcomes(self) -> DataFrame:
         """What a ranking is judged on: `label` and `lists` by supplier. A null label leaves the supplier out."""
-        return self.labels.select("supplier_id", F.col("sanctioned").alias("label"), "lists")
+        return self.labels.select("supplier_id", F.col("positive").alias("label"), "lists")
 
     def count_labels(self) -> LabelCounts:
-        if not self.has_lists:
+        if not (self.has_lists or self.job.settings.use_verdicts):
             raise ProcriskError("The lake has no sanction list to learn from. Run `procrisk ingest --sanctions` first.")
         return count_labels(self.contracts, self.labels, self.job.settings.folds)
 
@@ -168,15 +177,17 @@ def open_dataset(job: Job) -> Dataset:
 
 
 def with_sanctioned(rows: DataFrame, labels: DataFrame) -> DataFrame:
-    """Add `sanctioned`, `namesake` and `doubtful` (any near miss) to rows that have a `supplier_id`."""
-    marks = labels.select("supplier_id", "sanctioned", "namesake", (~F.col("sanctioned")).alias("doubtful"))
-    return rows.join(F.broadcast(marks), "supplier_id", "left").fillna(False, ["sanctioned", "namesake", "doubtful"])
+    """Add `sanctioned`, `positive`, `namesake` and `doubtful` (any near miss) to rows that have a `supplier_id`."""
+    marks = labels.select("supplier_id", "sanctioned", "positive", "namesake", (~F.col("positive")).alias("doubtful"))
+    return rows.join(F.broadcast(marks), "supplier_id", "left").fillna(
+        False, ["sanctioned", "positive", "namesake", "doubtful"]
+    )
 
 
 def count_labels(rows: DataFrame, labels: DataFrame, folds: int, when: str = "") -> LabelCounts:
     """Count the suppliers of each kind, and refuse labels that nothing can be learned from."""
     suppliers = with_sanctioned(rows.select("supplier_id").distinct(), labels)
-    counts = LabelCounts(*suppliers.agg(F.count("*"), F.count_if("sanctioned"), F.count_if("doubtful")).collect()[0])
+    counts = LabelCounts(*suppliers.agg(F.count("*"), F.count_if("positive"), F.count_if("doubtful")).collect()[0])
     near = (
         f" {counts.doubtful:,} more are only near misses, such as a person's name without a tax id: "
         "`procrisk ingest` lists them in near_misses, and --corrections can confirm them."

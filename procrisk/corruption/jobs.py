@@ -193,7 +193,7 @@ def _run(job: Job) -> Summary:
         return _rank_by_flags(job, outputs)
     counts: LabelCounts | None = None
     # Useless labels should stop the job before its first write.
-    if intake.resolved is not None and intake.findings is not None:
+    if intake.resolved is not None and intake.findings is not None and not job.settings.use_verdicts:
         counts = count_labels(intake.resolved, labels_from(intake.findings), job.settings.folds)
     with ThreadPoolExecutor(1) as pool:
         # MLflow takes seconds to open, and a first write leaves a core idle.
@@ -220,7 +220,10 @@ def _run(job: Job) -> Summary:
 
 
 def _ranks_by_flags(job: Job, outputs: Outputs, has_lists: bool) -> bool:
-    return outputs.mode == PRODUCTION and (job.settings.rank_by or ("model" if has_lists else "flags")) == "flags"
+    return (
+        outputs.mode == PRODUCTION
+        and (job.settings.rank_by or ("model" if has_lists or job.settings.use_verdicts else "flags")) == "flags"
+    )
 
 
 def _rank_by_flags(job: Job, outputs: Outputs) -> Summary:

@@ -30,6 +30,8 @@ def mode_of(settings: Settings) -> str:
         raise ProcriskError("A backtest (--as-of) is for the default model. The paper preset has a split of its own.")
     if settings.rank_by == "flags" and (settings.as_of or settings.preset == PAPER):
         raise ProcriskError("The paper preset and backtests train a model. Leave out rank_by=flags.")
+    if settings.use_verdicts and (settings.as_of or settings.preset == PAPER):
+        raise ProcriskError("Verdicts are labels for production only. Leave out use_verdicts.")
     if settings.variables and settings.preset != PAPER:
         raise ProcriskError("The setting variables chooses among the paper's variables. Add --preset paper.")
     if settings.recent_years and (settings.as_of or settings.preset == PAPER):

@@ -117,7 +117,7 @@ def _reasons(method: Method, scores: Scores) -> DataFrame | None:
 def _reliability_files(suppliers: DataFrame) -> dict[str, bytes]:
     from procrisk.reports.plots import reliability_plot  # Most jobs draw nothing, and matplotlib is slow to import.
 
-    table = reliability(suppliers, "sanctioned")
+    table = reliability(suppliers, "positive")
     return {
         "reliability.csv": table.to_csv(index=False).encode(),
         "reliability.png": reliability_plot(table, "Suppliers on the lists, by predicted probability"),

@@ -2,13 +2,8 @@
 
 from dataclasses import dataclass
 
-from procrisk.ensembles.model import Ensemble
-from procrisk.ensembles.registry import Registry
-from procrisk.lake.location import Location
-from procrisk.lake.query import first_row
 from procrisk.reports.tabular import as_table
 from procrisk.reports.wording import NOT_EVIDENCE
-from procrisk.settings import Settings
 from procrisk.text import printable
 
 LOG_ODDS = "log-odds"
@@ -34,9 +29,3 @@ class Reasons:
         from procrisk.reports.plots import waterfall  # matplotlib is slow to import.
 
         return waterfall(self.contributions, self.subject, self.scale)
-
-
-def model_of_run(run_id: str, settings: Settings) -> Ensemble | None:
-    run = first_row("SELECT model_uri FROM runs WHERE run_id = ?", run_id, settings)
-    found = run and Registry(settings.mlflow, Location.of(settings)).load(*run["model_uri"].split("/")[-2:])
-    return found[0] if found else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -30,31 +30,21 @@ def sql(
     )
 
 
-def first_row(query: str, value: str, settings: Settings) -> dict[str, Any] | None:
-    """None also where no job has written the table."""
-    try:
-        return next(iter(sql(query, value, settings=settings).to_pylist()), None)
-    except NoSuchTableError:
-        return None
-
-
 def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
     try:
         import duckdb
-        from deltalake import DeltaTable
     except ImportError as error:
         raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[local]"') from None
-    tables = sorted(commit.parent.parent for commit in folder.glob("*/_delta_log/*.json"))
-    names = list(dict.fromkeys(table.name for table in tables))
-    if not names:
+    if not (names := table_names(folder)):
         raise ProcriskError(f"{folder} holds no tables. Fill it with `procrisk run` or `procrisk demo`.")
     # DuckDB would otherwise download extensions unasked.
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         try:
             database.execute("SET enable_progress_bar = false")
-            unfinished = _unfinished(DeltaTable(folder / RUNS.name)) if RUNS.name in names else []
-            for name in [name for name in names if name.lower() in _words(query)] or names:
-                database.register(name, _without_runs(DeltaTable(folder / name), unfinished).to_pyarrow_dataset())
+            for name, table in finished_tables(
+                folder, [n for n in names if n.lower() in _words(query)] or names
+            ).items():
+                database.register(name, table.to_pyarrow_dataset())
             result = database.sql(query, params=list(values) or None)
             return pa.table({}) if result is None else result.to_arrow_table()
         except duckdb.CatalogException as error:
@@ -63,16 +53,46 @@ def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
             raise ProcriskError(str(error)) from None
 
 
-def _unfinished(runs: "DeltaTable") -> list[str]:
-    rows = runs.to_pyarrow_dataset().to_table(["run_id", "status"]).to_pylist()
-    return [row["run_id"] for row in rows if row["status"] == RUNNING]
+def table_names(folder: Path) -> list[str]:
+    return sorted(log.parent.name for log in folder.glob("*/_delta_log") if any(log.glob("*.json")))
 
 
-def _without_runs(table: "DeltaTable", run_ids: Sequence[str]) -> "DeltaTable":
+def finished_tables(folder: Path, names: Sequence[str]) -> dict[str, "DeltaTable"]:
+    """Those tables as the last complete job left them. One that a running job has created is not there yet."""
+    from deltalake import DeltaTable
+
+    while True:
+        runs = _runs(folder)
+        unfinished = [run_id for run_id, status in runs.items() if status == RUNNING]
+        found = {name: table for name in names if (table := _without_runs(DeltaTable(folder / name), unfinished))}
+        # A job that started or ended meanwhile would show in some tables only.
+        if _runs(folder) == runs:
+            return found
+
+
+def ended_runs(folder: Path) -> set[str]:
+    return {run_id for run_id, status in _runs(folder).items() if status != RUNNING}
+
+
+def _runs(folder: Path) -> dict[str, str]:
+    from deltalake import DeltaTable
+
+    if not any((folder / RUNS.name).glob("_delta_log/*.json")):
+        return {}
+    return dict(
+        zip(
+            *DeltaTable(folder / RUNS.name).to_pyarrow_table(columns=["run_id", "status"]).to_pydict().values(),
+            strict=True,
+        )
+    )
+
+
+def _without_runs(table: "DeltaTable", run_ids: Sequence[str]) -> "DeltaTable | None":
     commits = table.history() if run_ids else []
-    if first := min((commit["version"] for commit in commits if commit.get("userMetadata") in run_ids), default=0):
+    first = min((commit["version"] for commit in commits if commit.get("userMetadata") in run_ids), default=None)
+    if first:
         table.load_as_version(first - 1)
-    return table
+    return None if first == 0 else table
 
 
 def _in_spark(query: str, values: Sequence[str], location: Location, settings: Settings) -> pa.Table:

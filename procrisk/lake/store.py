@@ -20,7 +20,7 @@ from procrisk.spark.session import spark_message
 FORMAT_VERSION = 3
 # Facts about a table ride in its first column's metadata, because that commits together with the rows.
 # Table properties would take a second commit, or a REPLACE that gives the table a new id.
-_FACTS = "procrisk"
+FACTS = "procrisk"
 # The one fact of a table that stands for none. Spark cannot delete a table at a path.
 _VACANT = "vacant"
 _PROPERTIES = {
@@ -131,8 +131,7 @@ class Lake:
         self, table: Table, rows: DataFrame, mode: str, options: Mapping[str, str], facts: Mapping[str, object]
     ) -> None:
         """One commit, outside any run: it is neither counted nor undone."""
-        metadata = {name: {"comment": column.comment} for name, column in table.columns.items()}
-        metadata[next(iter(metadata))][_FACTS] = json.dumps({"format": FORMAT_VERSION, **facts})
+        metadata = column_metadata(table, facts)
         shaped = rows.select(
             [
                 F.col(name).cast(column.type).alias(name, metadata=metadata[name])
@@ -199,8 +198,14 @@ class Lake:
             )
 
 
+def column_metadata(table: Table, facts: Mapping[str, object]) -> dict[str, dict[str, str]]:
+    metadata = {name: {"comment": column.comment} for name, column in table.columns.items()}
+    metadata[next(iter(metadata))][FACTS] = json.dumps({"format": FORMAT_VERSION, **facts})
+    return metadata
+
+
 def _facts_of(table: DataFrame) -> dict[str, Any] | None:
-    return next((json.loads(field.metadata[_FACTS]) for field in table.schema if _FACTS in field.metadata), None)
+    return next((json.loads(field.metadata[FACTS]) for field in table.schema if FACTS in field.metadata), None)
 
 
 def _is_vacant(table: DataFrame) -> bool:

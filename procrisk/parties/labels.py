@@ -60,7 +60,7 @@ def split_findings(findings: DataFrame) -> tuple[DataFrame, DataFrame]:
 
 
 def labels_from(findings: DataFrame) -> DataFrame:
-    """A row per supplier with a finding.
+    """A row per supplier with a finding. It is `positive` if it is sanctioned, until verdicts add others.
 
     A `namesake` has a listed person's exact name. That is too little to accuse anyone, but enough to learn from:
     without such examples a model would learn that whoever looks like a person is never sanctioned.
@@ -68,6 +68,7 @@ def labels_from(findings: DataFrame) -> DataFrame:
     is_match = F.col("basis").isin(*MATCH_BASES)
     return findings.groupBy("supplier_id").agg(
         F.max(is_match).alias("sanctioned"),
+        F.max(is_match).alias("positive"),
         F.max(F.col("basis") == PERSON_NAME).alias("namesake"),
         F.collect_set(F.when(is_match, F.col("list"))).alias("lists"),
     )

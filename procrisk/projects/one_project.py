@@ -28,16 +28,19 @@ class Assignment:
     unusual: bool
     distance: float
     reasons: str | None
+    unknown: list[str]
     remarks: list[str]
 
-    def __str__(self) -> str:
+    @property
+    def verdict(self) -> str:
         profile = f"profile {self.profile} ({self.description})"
-        verdict = (
-            f"UNUSUAL: it fits no profile. {self.reasons} The nearest is {profile}."
-            if self.unusual
-            else f"It fits {profile}, with a confidence of {self.confidence:.0%}."
-        )
-        return "\n".join([verdict, "", *self.remarks, NOT_EVIDENCE])
+        without = f" It was judged without {', '.join(self.unknown)}." if self.unknown else ""
+        if self.unusual:
+            return f"UNUSUAL: it fits no profile. {self.reasons} The nearest is {profile}.{without}"
+        return f"It fits {profile}, with a confidence of {self.confidence:.0%}.{without}"
+
+    def __str__(self) -> str:
+        return "\n".join([self.verdict, "", *self.remarks, NOT_EVIDENCE])
 
 
 def project_profile(values: Values, lake: PathLike | None = None, *, settings: Settings | None = None) -> Assignment:
@@ -47,11 +50,11 @@ def project_profile(values: Values, lake: PathLike | None = None, *, settings: S
     return assignment_of(numbers, registered_model(settings)[0])
 
 
-def registered_model(settings: Settings) -> tuple[stored.ProfileModel, Registered]:
+def registered_model(settings: Settings, version: str = CHAMPION) -> tuple[stored.ProfileModel, Registered]:
     location, name = Location.of(settings), settings.mlflow.project_profiles_model
     # Opening MLflow's store would create the folder.
     has_lake = location.folder is None or location.folder.is_dir()
-    if not (found := has_lake and Registry(settings.mlflow, location).load_with(stored.load, name, CHAMPION)):
+    if not (found := has_lake and Registry(settings.mlflow, location).load_with(stored.load, name, version)):
         raise ProcriskError(f"{location.name} has no model {name}. Run project-profiles with --projects PATH first.")
     return found
 
@@ -68,11 +71,16 @@ def assignment_of(numbers: dict[str, float], model: stored.ProfileModel) -> Assi
     [row] = model.predict(pd.DataFrame([numbers])).itertuples()
     if math.isnan(row.profile):
         raise ProcriskError(f"Give at least two of {', '.join(map(titled, model.variables))}.")
-    profile, remarks = int(row.profile), model.remarks
-    if unknown := [titled(name) for name in model.variables if math.isnan(numbers[name])]:
-        remarks = [f"It was judged without {', '.join(unknown)}.", *remarks]
+    profile, unknown = int(row.profile), [titled(name) for name in model.variables if math.isnan(numbers[name])]
     return Assignment(
-        profile, model.descriptions[profile - 1], row.confidence, row.unusual, row.distance, row.reasons, remarks
+        profile,
+        model.descriptions[profile - 1],
+        row.confidence,
+        row.unusual,
+        row.distance,
+        row.reasons,
+        unknown,
+        model.remarks,
     )
 
 

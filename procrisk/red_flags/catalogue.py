@@ -6,6 +6,7 @@ from functools import partial
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from procrisk.lake.tables.features import FLAG_NUMBERS
 from procrisk.parties.debarment import debarments
 from procrisk.red_flags import contracts, lots, parties, tenders
 from procrisk.red_flags.rules import Flag
@@ -21,7 +22,7 @@ FLAGS = sorted(
     ),
     key=lambda each: each.code,
 )
-BITS = {each.code: 1 << place for place, each in enumerate(FLAGS)}
+BITS = {f"R{number:03}": 1 << place for place, number in enumerate(FLAG_NUMBERS)}
 # It is the label itself, so it is neither a feature nor part of the index.
 DEBARRED = "R046"
 _FIELDS = {

@@ -7,10 +7,9 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 GUIDE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
-# Otherwise a name with two dollar signs is read as a formula.
-LITERAL_TEXT: Any = {"text.parse_math": False}
 _IN_A_ROW = 4
 
 
@@ -18,7 +17,8 @@ def new_panels(title: str, count: int = 1, inches: tuple[float, float] = (6.4, 4
     columns = min(count, _IN_A_ROW)
     rows = math.ceil(count / columns)
     figure = Figure((inches[0] * columns, inches[1] * rows), layout="constrained")
-    figure.suptitle(title)
+    if title:
+        figure.suptitle(title)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
@@ -29,5 +29,8 @@ def colour(place: int) -> tuple[float, float, float, float]:
 
 def as_png(figure: Figure) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=120)
+    # Otherwise a name with two dollar signs is read as a formula.
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+    figure.savefig(content, format="png", dpi=110)
     return content.getvalue()

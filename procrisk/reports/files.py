@@ -23,10 +23,14 @@ def check_new_file(file: Path, suffixes: Sequence[str] = (".xlsx", ".csv")) -> N
 
 
 def write_table(file: Path, header: Sequence[str], rows: Rows, remarks: Sequence[str]) -> None:
+    file.write_bytes(table_file(file.suffix, header, rows, remarks))
+
+
+def table_file(suffix: str, header: Sequence[str], rows: Rows, remarks: Sequence[str]) -> bytes:
     """A workbook has the remarks on a second sheet. A CSV file has no place for them."""
     # Without its byte-order mark, Excel garbles the accents of a CSV file.
-    is_csv = file.suffix.lower() == ".csv"
-    file.write_bytes(f"{as_csv(header, rows)}\n".encode("utf-8-sig") if is_csv else _workbook(header, rows, remarks))
+    is_csv = suffix.lower() == ".csv"
+    return f"{as_csv(header, rows)}\n".encode("utf-8-sig") if is_csv else _workbook(header, rows, remarks)
 
 
 def _workbook(header: Sequence[str], rows: Rows, remarks: Sequence[str]) -> bytes:

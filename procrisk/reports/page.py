@@ -1,23 +1,32 @@
-"""A report, written once and shown three ways: as one HTML file, as files for MLflow, and in the terminal."""
+"""A report, written once and shown in several ways: as HTML or PDF, as files for MLflow, and in the terminal."""
 
 import base64
+import re
 from dataclasses import dataclass, field
-from html import escape
+from functools import cache
 
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from procrisk.reports.tabular import as_csv, as_table
 from procrisk.reports.wording import NOT_EVIDENCE
 
 REPORT_FILE = "report.html"
-_STYLE = """
-body { font: 16px/1.5 system-ui, Embedded, sans-serif; color: #1f2933 }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin-top: 2.5rem; font-size: 1.2rem; border-bottom: 1px solid #cbd2d9 }
-table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .7rem; text-align: left; border-bottom: 1px solid #e4e7eb }
-img { display: block; max-width: 100%; margin-top: 1rem }
-"""
+TEMPLATES = PackageLoader("procrisk.reports")
+_FIGURE = re.compile(r"[-+]?[\d.,]+%?|")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Text with a link that only the web app shows, a `tone` such as "warning", or a bar for its `share`."""
+
+    text: str
+    href: str | None = None
+    tone: str = ""
+    share: float | None = None
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -35,22 +44,32 @@ class Section:
         table = "" if self.table is None else as_table(*_cells(self.table))
         return "\n".join(filter(None, [f"{self.title}. {self.text}".strip(), table]))
 
-    def html(self) -> str:
-        parts = [f"<h2>{escape(self.title)}</h2>", f"<p>{escape(self.text)}</p>" if self.text else ""]
-        if self.table is not None:
-            with pd.option_context("display.max_colwidth", None):
-                parts.append(self.table.to_html(index=False, border=0, justify="left", escape=True, na_rep=""))
-        if self.plot:
-            source = f"data:image/png;base64,{base64.b64encode(self.plot).decode()}"
-            parts.append(f'<img alt="{escape(self.title)}" src="{source}">')
-        return "\n".join(parts)
+    @property
+    def plot_uri(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.plot or b'').decode()}"
+
+    def shown_table(self) -> tuple[list[tuple[str, bool]], list[list[Cell]]]:
+        """The headings, each with whether its column is of figures, and the rows."""
+        header, rows = _cells(self.table)
+        cells = [
+            [each if isinstance(each, Cell) else Cell("" if pd.isna(each) else str(each)) for each in row]
+            for row in rows
+        ]
+        return [
+            (name, all(_FIGURE.fullmatch(row[n].text) and not row[n].href for row in cells))
+            for n, name in enumerate(header)
+        ], cells
 
 
 @dataclass
 class Report:
+    """`facts` are its few main figures, shown first."""
+
     title: str
     remarks: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    facts: dict[str, Cell] = field(default_factory=dict)
+    kind: str = ""
     font_face: str = ""
 
     def __getitem__(self, name: str) -> Section:
@@ -60,15 +79,7 @@ class Report:
         return "\n\n".join([*self.remarks, *(str(section) for section in self.sections if section.is_printed)])
 
     def html(self) -> str:
-        return "\n".join(
-            [
-                f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(self.title)}</title>',
-                f"<style>{self.font_face}{_STYLE}</style><h1>{escape(self.title)}</h1>",
-                *(f"<p>{escape(remark)}</p>" for remark in (NOT_EVIDENCE, *self.remarks)),
-                *(section.html() for section in self.sections),
-                "</html>",
-            ]
-        )
+        return _templates().get_template("report.html").render(report=self, caution=NOT_EVIDENCE, has_links=False)
 
     def files(self) -> dict[str, bytes]:
         files = {REPORT_FILE: self.html().encode()}
@@ -78,6 +89,11 @@ class Report:
             if section.plot:
                 files[f"{section.name}.png"] = section.plot
         return files
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(loader=TEMPLATES, autoescape=True, undefined=StrictUndefined)
 
 
 def _cells(table: pd.DataFrame) -> tuple[list[str], list[list[object]]]:

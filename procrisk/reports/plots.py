@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from procrisk.reports.canvas import GUIDE, LITERAL_TEXT, as_png, colour, new_panels
+from procrisk.reports.canvas import GUIDE, as_png, colour, new_panels
 
 _RAISES, _LOWERS, _NEUTRAL = "#c0504d", "#4f81bd", "#7f7f7f"
 
@@ -45,7 +44,6 @@ def line_plot(
     return as_png(figure)
 
 
-@rc_context(LITERAL_TEXT)
 def bar_plot(values: pd.Series, title: str, x_label: str, groups: Mapping[str, str] | None = None) -> bytes:
     """The first value is at the top. With `groups`, each has a colour."""
     figure, [axes] = new_panels(title)
@@ -75,7 +73,6 @@ def share_bars(panels: Mapping[str, pd.DataFrame], title: str, chance: Sequence[
     return as_png(figure)
 
 
-@rc_context(LITERAL_TEXT)
 def rate_map(rates: pd.DataFrame, title: str) -> bytes:
     """A table of shares. A dash marks a cell that has none."""
     figure, [axes] = new_panels(title)
@@ -85,10 +82,9 @@ def rate_map(rates: pd.DataFrame, title: str) -> bytes:
     return as_png(figure)
 
 
-@rc_context(LITERAL_TEXT)
 def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     """From the first part, through the others by size, to their sum."""
-    figure, [axes] = new_panels(textwrap.fill(title, 64))
+    figure, [axes] = new_panels(textwrap.fill(title, 64), inches=(7.2, 1.3 + 0.3 * len(parts)))
     first, *others = parts.items()
     names, steps = zip(first, *sorted(others, key=lambda part: -abs(part[1])), strict=True)
     ends = np.cumsum(steps)
@@ -103,7 +99,6 @@ def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     return as_png(figure)
 
 
-@rc_context(LITERAL_TEXT)
 def grouped_bars(table: pd.DataFrame, title: str, y_label: str) -> bytes:
     """A cluster per row, and a bar per column."""
     figure, [axes] = new_panels(title, inches=(max(6.4, 1.2 * len(table) + 1.5), 4))

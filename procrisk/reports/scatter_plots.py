@@ -54,7 +54,7 @@ def loadings(panels: Mapping[str, pd.DataFrame], title: str) -> bytes:
     return as_png(figure)
 
 
-def cluster_map(points: pd.DataFrame, title: str) -> bytes:
+def cluster_map(points: pd.DataFrame, title: str, mark: tuple[float, float] | None = None) -> bytes:
     """`points` has the columns x, y and cluster, which is numbered from 1."""
     figure, [axes] = new_panels(title, inches=(7.2, 6))
     for cluster, own in points.groupby("cluster"):
@@ -63,5 +63,7 @@ def cluster_map(points: pd.DataFrame, title: str) -> bytes:
         )
         box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": "grey"}
         axes.text(own["x"].median(), own["y"].median(), str(cluster), ha="center", va="center", bbox=box)
+    if mark:
+        axes.plot(*mark, "*", color="black", markersize=20, markeredgecolor="white", zorder=5)
     axes.set(xticks=[], yticks=[], aspect=1)
     return as_png(figure)

@@ -51,5 +51,5 @@ def test_any_id_can_be_explained(finished_run, level, place):
 
 
 def test_an_id_stays_text_and_an_unknown_one_is_named(finished_run):
-    with pytest.raises(procrisk.ProcriskError, match="No supplier, contract or buyer"):
+    with pytest.raises(procrisk.ProcriskError, match="No supplier, contract, buyer"):
         procrisk.explain("x' OR '1'='1", finished_run[0])

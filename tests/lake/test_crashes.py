@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -12,7 +13,7 @@ import pytest
 import procrisk
 from tests.support import DATA, FAST, assert_same_scores, table, versions
 
-STATES = ["opened", "ingested", "features", "registered", "scored"]
+STATES = ["opened", "ingested", "flagged", "features", "registered", "scored"]
 
 
 class Snapshots(logging.Handler):
@@ -75,7 +76,9 @@ def killed_while_writing(name, lake, *arguments, meanwhile=lambda: None):
             time.sleep(0.005)
     finally:
         for each in [*process.children(recursive=True), process] if process.poll() is None else []:
-            each.kill()
+            # A worker may end by itself once the JVM is gone.
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
         process.communicate()
 
 

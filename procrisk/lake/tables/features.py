@@ -36,9 +36,10 @@ CONTRACT_FEATURES = Table(
     partition_by=("year",),
 )
 
-# Every flag but R046, which is the label.
-_FLAGS = (2, 3, 10, 11, 13, 16, 18, 24, 25, 28, 29, 30, 35, 36, 38, 40, 48, 49, 50, 51, 52, 55, 58, 61, 62)
-FLAG_FEATURES = {f"R{number:03}": f"flag_r{number:03}" for number in _FLAGS}
+# A flag's place here is its stored bit, so a new one goes at the end.
+FLAG_NUMBERS = (2, 3, 10, 11, 13, 16, 18, 24, 25, 28, 29, 30, 35, 36, 38, 40, 46, 48, 49, 50, 51, 52, 55, 58, 61, 62)
+# R046 is the label.
+FLAG_FEATURES = {f"R{number:03}": f"flag_r{number:03}" for number in FLAG_NUMBERS if number != 46}
 
 SUPPLIER_FEATURES = Table(
     "supplier_features",

@@ -1,4 +1,4 @@
-"""The table that export adds to."""
+"""The tables that export and the desk add to."""
 
 from procrisk.lake.tables.inputs import CONTRACTS
 from procrisk.lake.tables.schema import RUN, Column, Table, text
@@ -21,5 +21,21 @@ REVIEW_LISTS = Table(
         "reasons": text("Why the contract is on the list"),
         "scored_by": text("The run that wrote the score"),
         **RUN,
+    },
+)
+
+CONFIRMED = "confirmed"
+
+VERDICTS = Table(
+    "verdicts",
+    "What auditors found. It only grows, and a subject's latest row counts.",
+    {
+        "subject_type": text("supplier or contract"),
+        "subject_id": text("Its id at the time"),
+        "supplier_id": text("The supplier, or the contract's"),
+        "verdict": text("confirmed, cleared or inconclusive"),
+        "note": text("As typed"),
+        "auditor": text("The name that they gave"),
+        "recorded_at": Column("timestamp", "When"),
     },
 )

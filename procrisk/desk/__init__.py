@@ -1,0 +1,1 @@
+"""The auditor's desk: the web app, and reports and dossiers with the same content."""
