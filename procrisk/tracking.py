@@ -16,6 +16,8 @@ from procrisk.reports.page import REPORT_FILE, Report
 from procrisk.reports.wording import NOT_EVIDENCE, SIMULATED, noted
 from procrisk.spark.literals import literal_rows
 
+NONE_HAS_PASSED = "No model has passed validation"
+
 
 def append_records(job: Job, table: Table, records: Iterable[NamedTuple]) -> None:
     if rows := [{"run_id": job.run_id, **record._asdict()} for record in records]:
@@ -47,9 +49,7 @@ def give_aliases(registry: Registry, new: Registered, has_passed: bool) -> None:
 def model_in_use(job: Job, registry: Registry, name: str, alias: str = CHAMPION) -> tuple[Ensemble, Registered] | None:
     """The model with that alias or else, with a note, the newest."""
     if not (found := registry.load(name, alias)) and (found := registry.load(name, CHALLENGER)):
-        job.notes.append(
-            f"No model has passed validation, so these scores are of version {found[1].version}, which failed."
-        )
+        job.notes.append(f"{NONE_HAS_PASSED}, so these scores are of version {found[1].version}, which failed.")
     return found
 
 

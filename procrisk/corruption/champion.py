@@ -15,6 +15,7 @@ from procrisk.evaluation.figures import Figure
 from procrisk.evaluation.validation import objections_to
 from procrisk.tracking import model_in_use
 
+NO_CHAMPION = "There is no champion"
 _PREDECESSOR, _VERDICT = "replaced_champion", "validation"
 
 
@@ -61,7 +62,7 @@ def give_aliases(
     outcome = (
         f"Version {champion.registered.version} stays the champion."
         if champion
-        else "There is no champion, so it scores, but its ranking may be no better than a sort by size."
+        else f"{NO_CHAMPION}, so it scores, but its ranking may be no better than a sort by size."
     )
     method.job.notes.append(f"Model version {new.version} failed validation: {reasons}. {outcome}")
 

@@ -83,7 +83,7 @@ class Dataset:
         labels = labels_from(matches.unionByName(near_misses))
         if self.job.settings.use_verdicts:
             verdicts = self.job.lake.read(VERDICTS, "serve")
-            labels = with_verdicts(labels, verdicts, self.aliases)
+            labels = with_verdicts(labels, verdicts, self.aliases, self.contracts)
             self.job.notes.append(
                 "Suppliers that auditors confirmed count as sanctioned in training and in the figures."
             )

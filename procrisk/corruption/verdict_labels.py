@@ -6,12 +6,16 @@ from pyspark.sql import functions as F
 from procrisk.lake.tables.reviews import CONFIRMED, VERDICTS
 
 
-def with_verdicts(labels: DataFrame, verdicts: DataFrame, aliases: DataFrame) -> DataFrame:
+def with_verdicts(labels: DataFrame, verdicts: DataFrame, aliases: DataFrame, contracts: DataFrame) -> DataFrame:
     """A confirmed contract confirms its supplier, unless that was cleared later. Clearing also ends a near miss."""
     current = verdicts.withColumnRenamed("supplier_id", "alias").join(aliases, "alias", "left")
-    current = current.withColumn("supplier_id", F.coalesce("supplier_id", "alias"))
-    subject = F.when(F.col("subject_type") == "contract", F.col("subject_id"))
-    latest = current.groupBy("supplier_id", subject.alias("contract_id")).agg(
+    # A correction may have given a contract to another supplier since.
+    owners = contracts.select("contract_id", F.col("supplier_id").alias("owner"))
+    current = current.withColumn("contract_id", F.when(F.col("subject_type") == "contract", F.col("subject_id")))
+    current = current.join(owners, "contract_id", "left").withColumn(
+        "supplier_id", F.coalesce("owner", "supplier_id", "alias")
+    )
+    latest = current.groupBy("supplier_id", "contract_id").agg(
         F.max_by("verdict", "recorded_at").alias("verdict"), F.max("recorded_at").alias("recorded_at")
     )
     is_telling = (F.col("verdict") == CONFIRMED) | ((F.col("verdict") == "cleared") & F.col("contract_id").isNull())

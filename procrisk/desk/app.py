@@ -20,7 +20,7 @@ from procrisk.desk.snapshot import Snapshot, Watcher
 from procrisk.errors import ProcriskError
 from procrisk.projects.variables import VARIABLES, titled
 from procrisk.reports.files import table_file
-from procrisk.reports.page import TEMPLATES, Report
+from procrisk.reports.page import TEMPLATES, Report, Section
 from procrisk.reports.wording import NOT_EVIDENCE
 from procrisk.settings import PathLike, Settings, validated
 
@@ -149,17 +149,19 @@ def create_app(current: Callable[[], Snapshot], names: Sequence[str] = (), passw
             {"cases": profiles.cases_page, "model": quality.model_page, "data": quality.data_page}[name](current())
         )
 
+    def problem(title: str, cause: str) -> str:
+        note = request.form.get("note")
+        return page(Report(title, [cause], [Section("note", "Your note, which is not saved", note)] if note else []))
+
     @app.errorhandler(ProcriskError)
     def refused(error: ProcriskError) -> tuple[str, int]:
         is_absent = isinstance(error, cells.NotFoundError)
-        return page(
-            Report("Not found" if is_absent else "That cannot be done", [str(error)])
-        ), 404 if is_absent else 400
+        return problem("Not found" if is_absent else "That cannot be done", str(error)), 404 if is_absent else 400
 
     @app.errorhandler(403)
     @app.errorhandler(404)
     def failed(error: HTTPException) -> tuple[str, int]:
-        return page(Report(error.name, [str(error.description)])), error.code or 500
+        return problem(error.name, str(error.description)), error.code or 500
 
     return app
 

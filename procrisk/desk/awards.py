@@ -32,12 +32,13 @@ def awards_page(snapshot: Snapshot, search: str) -> Report:
             "Planned": cells.whole(row["planned_value"]),
             "So far": cells.whole(row["final_value"]),
             "Score": cells.score(row["risk_score"]),
+            "Score knew the outcome": "Yes" if row["split"] == "train" else None,
             "Outcome": Cell("Overrun", tone="notice") if row["overrun"] else None,
         }
         for row in chosen
     )
     text = (
-        "The riskiest of those that the model did not learn from. Growth is often legitimate."
+        "The riskiest first, and those that the model learned from last. Growth is often legitimate."
         if chosen
         else "Nothing fits."
     )

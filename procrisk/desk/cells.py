@@ -65,7 +65,7 @@ def frame(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
 
 
 def why(reasons: Reasons) -> Section:
-    scale = "" if reasons.scale == "score" else " The bars are in log-odds, where 0 is an even chance."
+    scale = "" if reasons.scale == "score" else " The bars add up to the log-odds of the score."
     return Section(
         "reasons",
         "Why it has this score",

@@ -12,7 +12,7 @@ from procrisk.errors import ProcriskError
 from procrisk.explanation.reasons import Reasons
 from procrisk.explanation.source import Row
 from procrisk.parties.names import BY_NAME, tax_key
-from procrisk.red_flags.catalogue import BITS, FLAGS
+from procrisk.red_flags.catalogue import BITS, DEBARRED, FLAGS
 from procrisk.reports.page import Cell, Report, Section
 
 _ROWS_SHOWN = 15
@@ -28,7 +28,7 @@ _PARTY_ID = (
 def supplier_row(snapshot: Snapshot, id: str) -> Row:
     """By any id that it has had."""
     query = "SELECT * FROM supplier_scores WHERE supplier_id = ?"
-    known = snapshot.value("SELECT supplier_id FROM supplier_aliases WHERE alias IN (?, ?)", id, tax_key(id))
+    known = snapshot.value("SELECT supplier_id FROM scored_as WHERE alias IN (?, ?)", id, tax_key(id))
     return snapshot.first_row(query, id) or cells.found(snapshot.first_row(query, known), "supplier", id)
 
 
@@ -45,7 +45,9 @@ def supplier_page(snapshot: Snapshot, id: str) -> Report:
         "Score": f"{row['risk_score']:.3f}",
         **_totals(snapshot, row),
         "Buyers": cells.whole(row["buyers"]),
-        "Sanctions": sanction_tags(snapshot).get(id, "None on this lake's lists"),
+        "Sanctions": sanction_tags(snapshot).get(
+            id, "None on the loaded lists" if snapshot.has_lists else "No list is loaded"
+        ),
     }
     sections = [
         *sanction_sections(snapshot, id),
@@ -208,6 +210,7 @@ def _contracts_flags(snapshot: Snapshot, row: Row) -> Section:
     rows = [
         {"Flag": each["code"], "Meaning": _TITLES[each["code"]], "On the": each["subject_type"], "Why": each["reason"]}
         for each in found
+        if each["code"] != DEBARRED or row["during_debarment"]
     ]
     clear = codes_in(row["judged_bits"] & ~row["raised_bits"])
     return Section(

@@ -39,19 +39,19 @@ def check_exposure(host: str, names: Sequence[str], password: str | None) -> Non
 
 def guard(app: Flask, names: Sequence[str], password: str | None) -> str:
     """Returns the token that the app's own forms must carry."""
-    token, allowed = secrets.token_urlsafe(), {name.lower().strip("[]") for name in (*_OWN_NAMES, *names)}
+    token, allowed = secrets.token_urlsafe(), set(map(_without_port, (*_OWN_NAMES, *names)))
 
     @app.before_request
     def admit() -> None:
         # A page elsewhere could point a name of its own at this machine, and then read the answers.
-        if re.sub(r":\d+$", "", request.headers.get("Host", "")).lower().strip("[]") not in allowed:
+        if _without_port(request.headers.get("Host", "")) not in allowed:
             abort(Response("This server does not answer to that name.", 400, mimetype="text/plain"))
         given = request.authorization
         if password and not (given and _equal(given.password or "", password)):
             raise Unauthorized(www_authenticate=WWWAuthenticate("basic", {"realm": "procrisk"}))
         is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
         if request.method == "POST" and (is_foreign or not _equal(request.form.get("token", ""), token)):
-            abort(403, "This form is of another site, or of before a restart. Go back, copy your note, and reload.")
+            abort(403, "This form is of another site, or of before a restart. Open its page again.")
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -59,6 +59,10 @@ def guard(app: Flask, names: Sequence[str], password: str | None) -> str:
         return response
 
     return token
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r"^(\[.*\]|[^:]*):\d+$", r"\1", host).lower().strip("[]")
 
 
 def _equal(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from procrisk.awards import baselines as award_baselines
 from procrisk.awards import trial
 from procrisk.corruption.cases import BASELINES, COMPANIES, UNSEEN
 from procrisk.desk import cells
-from procrisk.desk.queue import score_remarks
+from procrisk.desk.queue import score_remarks, sought
 from procrisk.desk.snapshot import Snapshot
 from procrisk.evaluation.drift import LARGE_SHIFT
 from procrisk.evaluation.figures import CHANCE, Figure, gain
@@ -34,20 +34,20 @@ def model_page(snapshot: Snapshot) -> Report:
 
 def model_sections(snapshot: Snapshot) -> Iterator[Section]:
     tests = (
-        ("supplier_scores", "supplier", UNSEEN, "Suppliers", "sanctioned suppliers"),
+        ("supplier_scores", "supplier", UNSEEN, "Suppliers", f"{sought(snapshot)} suppliers"),
         (
             "supplier_scores",
             "supplier",
             f"{UNSEEN}/{COMPANIES}",
             "Companies only, which is the stricter test",
-            "sanctioned companies",
+            f"{sought(snapshot)} companies",
         ),
         ("award_scores", "award", "test", "Cost growth", "awards that overran"),
         ("unit_scores", "unit", "test", "Management units", "units with a known case"),
     )
-    for table, level, split, title, sought in tests:
+    for table, level, split, title, positives in tests:
         if figures := _figures(snapshot, table, level, split):
-            yield _comparison(figures, title, sought)
+            yield _comparison(figures, title, positives)
     if snapshot.facts.get("contract_scores", {}).get("kind") == "flag_index":
         yield Section("untested", "Suppliers", "They are ranked by red flags alone. Nothing has tested that ranking.")
     flags = snapshot.rows("SELECT * FROM flag_summary WHERE missing_fields IS NULL ORDER BY code, subject_type")
@@ -84,7 +84,9 @@ def totals(snapshot: Snapshot) -> dict[str, Cell]:
         f"Spending {snapshot.currency}": cells.whole(row["spending"]),
         "With a tax id": cells.percent(row["with_tax_id"]),
         "Suppliers": cells.whole(snapshot.value("SELECT count(*) FROM supplier_scores")),
-        "Sanctioned": cells.whole(snapshot.value("SELECT count(DISTINCT supplier_id) FROM sanction_matches")),
+        "Sanctioned": cells.whole(snapshot.value("SELECT count(DISTINCT supplier_id) FROM sanction_matches"))
+        if snapshot.has_lists
+        else "No list",
     }
     return cells.tiles(facts) if row["contracts"] else {}
 
@@ -161,7 +163,7 @@ def _figures(snapshot: Snapshot, table: str, level: str, split: str) -> dict[tup
     return {(row["model"], row["metric"]): Figure(**row) for row in rows}
 
 
-def _comparison(figures: dict[tuple[str, str], Figure], title: str, sought: str) -> Section:
+def _comparison(figures: dict[tuple[str, str], Figure], title: str, positives: str) -> Section:
     model = next(name for name, metric in figures if metric == gain("auc", CHANCE))
     names = {
         model: "The model",
@@ -170,7 +172,7 @@ def _comparison(figures: dict[tuple[str, str], Figure], title: str, sought: str)
     }
     found, auc = figures[model, _CAPTURE], figures[model, "auc"]
     text = (
-        f"Reviewing the top 5% would find {found.value:.0%} of the {sought}, probably between {found.low:.0%} and "
+        f"Reviewing the top 5% would find {found.value:.0%} of the {positives}, probably between {found.low:.0%} and "
         f"{found.high:.0%}. Given one of them and one other, the model puts them in the "
         f"right order {100 * auc.value:.0f} "
         "times in 100. It was measured on cases that it had not learned from."

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from procrisk.corruption.champion import NO_CHAMPION
 from procrisk.corruption.review.job import MOST_CONTRACTS
 from procrisk.desk import cells, verdicts
 from procrisk.desk.sanctions import sanction_tags
@@ -14,6 +15,7 @@ from procrisk.parties.names import PERSON, buyer_key, name_key, tax_key
 from procrisk.red_flags.catalogue import BITS
 from procrisk.reports.page import Cell, Report, Section
 from procrisk.settings import Strict
+from procrisk.tracking import NONE_HAS_PASSED
 
 TITLE = "Review queue"
 ROWS_SHOWN = 300
@@ -28,6 +30,12 @@ _OF_CONTRACTS = """
            at_risk, raised_bits, during_debarment
     FROM contract_scores WHERE {}
 """
+# A supplier is found whole, whichever of its rows has the name or the id.
+_IS_SOUGHT = f"""(
+    supplier_id IN (SELECT supplier_id FROM contract_scores
+                    WHERE contains(replace(supplier_name_key, '{PERSON}', ''), ?)
+                    UNION SELECT supplier_id FROM scored_as WHERE alias IN (?, ?))
+    OR ? IN (contract_id, contract_code, procedure_id, published_supplier_id))"""
 
 
 class Choice(Strict):
@@ -86,12 +94,25 @@ def score_remarks(snapshot: Snapshot) -> list[str]:
         remarks.append(
             f"These scores are of a {facts['mode']} run, which is for comparison and not for choosing audits."
         )
+    run = snapshot.scoring_run
+    if any(words in note for note in run.get("notes") or () for words in (NO_CHAMPION, NONE_HAS_PASSED)):
+        remarks.append("The model behind these scores FAILED validation. Its ranking may be no better than chance.")
+    if snapshot.learned_from_verdicts:
+        remarks.append("The model also counts suppliers that auditors confirmed, which flatters its figures.")
+    later = snapshot.rows("SELECT row_counts FROM runs WHERE run_id > ? AND status = 'succeeded'", run.get("run_id"))
+    if any(dict(each["row_counts"]).keys() & {"contracts", "sanction_matches"} for each in later):
+        remarks.append("Contracts or lists have changed since these scores and flags. Run `procrisk score`.")
     return remarks
+
+
+def sought(snapshot: Snapshot) -> str:
+    """What the model takes for a positive."""
+    return "sanctioned or confirmed" if snapshot.learned_from_verdicts else "sanctioned"
 
 
 def money_note(snapshot: Snapshot) -> str:
     has_chances = snapshot.facts.get("contract_scores", {}).get("kind") == "cross_fitted"
-    weight = "the share of suppliers with such a score that are sanctioned" if has_chances else "the score"
+    weight = f"the share of suppliers with such a score that are {sought(snapshot)}" if has_chances else "the score"
     return (
         f"Money at risk is spending{f' in {snapshot.currency}' * bool(snapshot.currency)} times "
         f"{weight}; it is no estimate of loss."
@@ -107,10 +128,7 @@ def _chosen(snapshot: Snapshot, choice: Choice, limit: int) -> list[Row]:
         raise ProcriskError(f'No flag has the code "{choice.flag}".')
     conditions: dict[str, list[Any]] = {"true": []}
     if search := choice.search.strip():
-        is_named = f"contains(replace(supplier_name_key, '{PERSON}', ''), ?)"
-        conditions[f"({is_named} OR supplier_tax_key = ? OR supplier_id = ? OR contract_id = ?)"] = [
-            name_key(search).removeprefix(PERSON), tax_key(search), search, search
-        ]  # fmt: skip
+        conditions[_IS_SOUGHT] = [name_key(search).removeprefix(PERSON), search, tax_key(search), search]
     if buyer := choice.buyer.strip():
         conditions["(contains(buyer_key, ?) OR buyer_id = ?)"] = [buyer_key(buyer), buyer]
     given = {"year = ?": choice.year, "risk_band = ?": choice.band, "raised_bits & ? > 0": BITS.get(choice.flag or "")}

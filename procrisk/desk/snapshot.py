@@ -14,9 +14,9 @@ import duckdb
 import pyarrow as pa
 
 from procrisk.errors import NoSuchTableError, ProcriskError
-from procrisk.explanation.source import Source
+from procrisk.explanation.source import Row, Source
 from procrisk.lake.location import Location
-from procrisk.lake.query import ended_runs, finished_tables, table_names
+from procrisk.lake.query import ended_runs, finished_tables, new_database, table_names
 from procrisk.lake.store import FACTS, FORMAT_VERSION
 from procrisk.lake.tables import TABLES
 from procrisk.lake.tables.schema import Table
@@ -27,24 +27,42 @@ from procrisk.settings import Settings
 
 log = logging.getLogger(__name__)
 _COPIED = (
-    *("supplier_scores", "buyer_scores", "supplier_aliases", "sanction_matches", "near_misses", "flag_summary"),
+    *("supplier_scores", "buyer_scores", "supplier_aliases", "flag_summary"),
     *("award_scores", "award_watchlist", "award_exclusions", "award_sources", "award_rejected_rows"),
     *("unit_scores", "unit_agencies", "project_profiles", "project_assignments", "case_profiles"),
     *("metrics", "runs", "drift", "data_quality", "sources"),
 )
 # A page needs one row of these, and seldom.
 _LEFT_IN_DELTA = ("supplier_features", "award_features")
-_JOINED = ("contracts", "contract_scores", "contract_flags", "red_flags")
+_OF_SUPPLIERS = ("sanction_matches", "near_misses")
+_JOINED = (*_OF_SUPPLIERS, "contracts", "contract_scores", "contract_flags", "red_flags")
+# An ingest may have given a supplier another id since it was scored.
+_SCORED_AS = """
+    CREATE TABLE scored_as AS
+    WITH scored AS (
+        SELECT s.supplier_id, coalesce(a.supplier_id, s.supplier_id) AS now
+        FROM supplier_scores s LEFT JOIN supplier_aliases a ON a.alias = s.supplier_id)
+    SELECT now AS alias, supplier_id FROM scored
+    UNION SELECT alias, scored.supplier_id FROM supplier_aliases a JOIN scored ON a.supplier_id = scored.now
+"""
+_UNDER_SCORED_IDS = """
+    CREATE TABLE {0} AS SELECT m.* REPLACE (coalesce(s.supplier_id, m.supplier_id) AS supplier_id)
+    FROM delta_{0} m LEFT JOIN scored_as s ON s.alias = m.supplier_id
+"""
+# And it may have withdrawn the match on which R046 was raised.
 _CONTRACT_SCORES = f"""
     CREATE TABLE contract_scores AS
     SELECT s.*, c.title, c.contract_code, c.procedure_id, c.start_date, c.end_date, c.amount, c.currency, c.parts,
            c.procedure_type, c.purchasing_unit, c.url, c.ocid, c.supplier_tax_key, c.supplier_name_key, c.buyer_key,
-           c.published_supplier_id, c.source_file,
-           coalesce(f.raised_bits, 0) AS raised_bits, coalesce(f.judged_bits, 0) AS judged_bits,
-           coalesce(f.raised_bits, 0) & {BITS[DEBARRED]} > 0 AS during_debarment,
+           c.published_supplier_id,
+           coalesce(f.raised_bits, 0) & {BITS[DEBARRED]} > 0 AND b.supplier_id IS NOT NULL AS during_debarment,
+           coalesce(f.raised_bits, 0) & if(during_debarment, -1, {~BITS[DEBARRED]}) AS raised_bits,
+           coalesce(f.judged_bits, 0) AS judged_bits,
            coalesce(s.probability, s.risk_score) * s.spending AS at_risk
     FROM delta_contract_scores s LEFT JOIN delta_contracts c USING (contract_id)
          LEFT JOIN delta_contract_flags f USING (contract_id)
+         LEFT JOIN (SELECT DISTINCT supplier_id FROM sanction_matches WHERE kind = 'debarment') b
+                ON b.supplier_id = s.supplier_id
 """
 _RED_FLAGS = "CREATE TABLE red_flags AS SELECT * FROM delta_red_flags WHERE status = 'raised'"
 _SECONDS_BETWEEN_LOOKS = 2.0
@@ -71,12 +89,7 @@ class Snapshot(Source):
         self.facts = {name: _facts_of(name, table.schema().fields[0].metadata) for name, table in found.items()}
         self._delta = {name: table.to_pyarrow_dataset() for name, table in found.items()}
         self._spill = tempfile.TemporaryDirectory(prefix="procrisk-")
-        options: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "temp_directory": self._spill.name,
-            "preserve_insertion_order": False,
-        }
-        self._database = duckdb.connect(config=options)
+        self._database = new_database(temp_directory=self._spill.name, preserve_insertion_order=False)
         self._load()
 
     def table(self, query: str, *values: Any) -> pa.Table:
@@ -107,12 +120,24 @@ class Snapshot(Source):
         return [SIMULATED] * any(map(is_simulated, files))
 
     @cached_property
+    def has_lists(self) -> bool:
+        return bool(self.value("SELECT count(*) FROM sources WHERE input = 'sanctions' AND removed_by IS NULL"))
+
+    @cached_property
+    def scoring_run(self) -> Row:
+        return self.first_row("SELECT * FROM runs WHERE run_id IN (SELECT run_id FROM buyer_scores)") or {}
+
+    @cached_property
+    def learned_from_verdicts(self) -> bool:
+        query = "SELECT settings FROM runs WHERE model_uri = ? ORDER BY run_id LIMIT 1"
+        return bool(json.loads(self.value(query, self.scoring_run.get("model_uri")) or "{}").get("use_verdicts"))
+
+    @cached_property
     def currency(self) -> str:
         return str(self.facts.get("contracts", {}).get("currency") or "")
 
     def _load(self) -> None:
         database = self._database
-        database.execute("SET enable_progress_bar = false")
         for table in TABLES:
             if table.name in (*_COPIED, *_JOINED):
                 database.register(
@@ -121,8 +146,8 @@ class Snapshot(Source):
                 )
             if table.name in _COPIED:
                 database.execute(f"CREATE TABLE {table.name} AS FROM delta_{table.name}")
-        database.execute(_CONTRACT_SCORES)
-        database.execute(_RED_FLAGS)
+        for statement in (_SCORED_AS, *map(_UNDER_SCORED_IDS.format, _OF_SUPPLIERS), _CONTRACT_SCORES, _RED_FLAGS):
+            database.execute(statement)
 
 
 class Watcher:

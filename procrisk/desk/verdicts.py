@@ -1,11 +1,13 @@
 """Auditors' verdicts. They are no part of any job, so they can be recorded while one runs."""
 
 import json
+from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
 
 import pyarrow as pa
 from deltalake import DeltaTable, Schema, write_deltalake
+from deltalake.exceptions import DeltaError
 
 from procrisk.desk.snapshot import Snapshot
 from procrisk.errors import ProcriskError
@@ -27,22 +29,31 @@ def record(
     if len(note) > LONGEST_NOTE or len(auditor) > LONGEST_NAME:
         raise ProcriskError(f"A note may have {LONGEST_NOTE:,} characters, and a name {LONGEST_NAME}.")
     values = (subject_type, subject_id, supplier_id, verdict, note, auditor, datetime.now(timezone.utc))
-    table = _opened(lake) or _created(lake)
-    write_deltalake(table, pa.table([[value] for value in values], schema=fields_of(VERDICTS)), mode="append")
-    # Each append is a file, and every page reads them all.
+    try:
+        table = _opened(lake) or _created(lake)
+        write_deltalake(table, pa.table([[value] for value in values], schema=fields_of(VERDICTS)), mode="append")
+    except (OSError, DeltaError) as error:
+        raise ProcriskError(f"The verdict could not be stored: {error}") from None
+    # Each append is a file, and every page reads them all. If another writer is in the way, a later turn does it.
     if table.version() % _APPENDS_PER_COMPACTION == 0:
-        table.optimize.compact()
+        with suppress(OSError, DeltaError):
+            table.optimize.compact()
 
 
 def recorded(snapshot: Snapshot) -> list[Row]:
-    """The latest first, under the ids that their suppliers have now."""
+    """The latest first, under the ids that their suppliers have in the scores."""
     if not (table := _opened(snapshot.lake)):
         return []
     rows = table.to_pyarrow_table().sort_by([("recorded_at", "descending")]).to_pylist()
-    query = "SELECT alias, supplier_id FROM supplier_aliases WHERE alias IN (SELECT unnest(?::text[]))"
-    now = {row["alias"]: row["supplier_id"] for row in snapshot.rows(query, [row["supplier_id"] for row in rows])}
+    query = """
+        SELECT 'supplier' AS kind, alias AS id, supplier_id FROM scored_as WHERE alias IN (SELECT unnest($1::text[]))
+        UNION ALL SELECT 'contract', contract_id, supplier_id FROM contract_scores
+        WHERE contract_id IN (SELECT unnest($1::text[]))
+    """
+    found = snapshot.rows(query, [row["subject_id"] for row in rows])
+    now = {(each["kind"], each["id"]): each["supplier_id"] for each in found}
     for row in rows:
-        row["supplier_id"] = now.get(row["supplier_id"], row["supplier_id"])
+        row["supplier_id"] = now.get((row["subject_type"], row["subject_id"]), row["supplier_id"])
         if row["subject_type"] == "supplier":
             row["subject_id"] = row["supplier_id"]
     return list(rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from procrisk.lake.tables.records import RUNNING, RUNS
 from procrisk.settings import PathLike, Settings
 
 if TYPE_CHECKING:
+    import duckdb
     from deltalake import DeltaTable
 
 
@@ -37,10 +39,8 @@ def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
         raise ProcriskError(f'{error}. In procrisk\'s folder, run: pip install ".[local]"') from None
     if not (names := table_names(folder)):
         raise ProcriskError(f"{folder} holds no tables. Fill it with `procrisk run` or `procrisk demo`.")
-    # DuckDB would otherwise download extensions unasked.
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+    with new_database() as database:
         try:
-            database.execute("SET enable_progress_bar = false")
             for name, table in finished_tables(
                 folder, [n for n in names if n.lower() in _words(query)] or names
             ).items():
@@ -51,6 +51,17 @@ def _in_duckdb(query: str, values: Sequence[str], folder: Path) -> pa.Table:
             raise NoSuchTableError(f"{str(error).splitlines()[0]} The lake's tables are {', '.join(names)}.") from None
         except duckdb.Error as error:
             raise ProcriskError(str(error)) from None
+
+
+def new_database(**options: str | bool) -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    # It would otherwise download extensions unasked.
+    database = duckdb.connect(config={"autoinstall_known_extensions": False, **options})
+    # In Jupyter without widgets there is no bar, and it refuses even to turn one off.
+    with suppress(duckdb.InvalidInputException):
+        database.execute("SET enable_progress_bar = false")
+    return database
 
 
 def table_names(folder: Path) -> list[str]:

@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from procrisk.parties.debarment import began_within, debarments
+from procrisk.parties.debarment import DEBARMENT, began_within
 from procrisk.parties.names import BY_NAME
 from procrisk.red_flags.fences import with_fences
 from procrisk.red_flags.rules import Rule, flag, is_one_of
@@ -62,7 +62,7 @@ def contract_facts(
         rows = rows.join(sellers.drop("contracts"), ["year", "category", "supplier_id"], "left")
     if matches is not None:
         bans = (
-            debarments(matches)
+            matches.where(F.col("kind") == DEBARMENT)
             .groupBy("supplier_id")
             .agg(F.collect_list(F.struct("starts_on", "ends_on")).alias("bans"))
         )
@@ -159,16 +159,21 @@ def while_debarred(settings: RedFlagSettings) -> Rule:
     is_barred = F.coalesce(
         F.exists("bans", lambda ban: began_within(ban["starts_on"], ban["ends_on"], day)), F.lit(False)
     )
-    is_unclear = F.exists("bans", lambda ban: F.col("year").between(F.year(ban["starts_on"]), F.year(ban["ends_on"])))
+    may_be_barred = F.exists(
+        "bans",
+        lambda ban: (
+            ~F.coalesce(
+                (F.coalesce(day < ban["starts_on"], F.col("year") < F.year(ban["starts_on"])))
+                | (F.coalesce(day > ban["ends_on"], F.col("year") > F.year(ban["ends_on"]))),
+                F.lit(False),
+            )
+        ),
+    )
     return Rule(
         "It was awarded or, with no such date, began while the supplier was debarred.",
         is_barred.cast("int"),
         is_barred,
-        lacking={
-            "It has no date, and the supplier was debarred for part of its year.": day.isNull()
-            & ~is_barred
-            & is_unclear
-        },
+        lacking={"The supplier was debarred, but a date is missing.": ~is_barred & may_be_barred},
     )
 
 

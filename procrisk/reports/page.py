@@ -13,7 +13,7 @@ from procrisk.reports.wording import NOT_EVIDENCE
 
 REPORT_FILE = "report.html"
 TEMPLATES = PackageLoader("procrisk.reports")
-_FIGURE = re.compile(r"[-+]?[\d.,]+%?|")
+_FIGURE = re.compile(r"[-+]?[\d.,]+%?|\d{4}-\d\d-\d\d|")
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def rate_map(rates: pd.DataFrame, title: str) -> bytes:
 
 def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     """From the first part, through the others by size, to their sum."""
-    figure, [axes] = new_panels(textwrap.fill(title, 64), inches=(7.2, 1.3 + 0.3 * len(parts)))
+    figure, [axes] = new_panels(textwrap.fill(title, 64), inches=(8.4, 1.1 + 0.32 * len(parts)))
     first, *others = parts.items()
     names, steps = zip(first, *sorted(others, key=lambda part: -abs(part[1])), strict=True)
     ends = np.cumsum(steps)
@@ -93,7 +93,7 @@ def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     bars = axes.barh(places, [*steps, ends[-1]], left=[0, *ends[:-1], 0], color=colours)
     axes.bar_label(bars, [f"{steps[0]:.2f}", *(f"{step:+.2f}" for step in steps[1:]), f"{ends[-1]:.2f}"], padding=3)
     axes.vlines(ends, places[1:], places[:-1], color=_NEUTRAL, linewidth=0.8)
-    axes.set_yticks(places, [*(textwrap.shorten(name, 40) for name in names), "total"])
+    axes.set_yticks(places, [*(textwrap.fill(name, 46, max_lines=2) for name in names), "total"], fontsize=9)
     axes.use_sticky_edges = False
     axes.set(xlabel=scale, xmargin=0.2)
     return as_png(figure)
@@ -105,7 +105,7 @@ def grouped_bars(table: pd.DataFrame, title: str, y_label: str) -> bytes:
     clusters, width = np.arange(len(table)), 0.8 / len(table.columns)
     for place, column in enumerate(table):
         axes.bar(clusters - 0.4 + (place + 0.5) * width, table[column], width, label=column, color=colour(place))
-    axes.set_xticks(clusters, [textwrap.fill(str(name), 12) for name in table.index])
+    axes.set_xticks(clusters, [textwrap.fill(str(name), 14) for name in table.index])
     axes.set(xlabel=table.index.name, ylabel=y_label)
     figure.legend(loc="outside right center", frameon=False, fontsize=8)
     return as_png(figure)

@@ -59,7 +59,10 @@ def explain_units(
         strongest = np.argsort(-np.abs(parts), kind="stable")[:_RULES_KEPT]
         kept = {rules[f, parents[f], own[f]].rule: float(parts[f]) for f in strongest}
         rest = {OTHER_RULES: float(parts.sum() - parts[strongest].sum())} if len(parts) > _RULES_KEPT else {}
-        yield " ".join(sentences) or "No rule raises this unit's risk.", {PRIOR: float(prior), **kept, **rest}
+        yield (
+            " ".join(each[0].upper() + each[1:] for each in sentences) or "No rule raises this unit's risk.",
+            {PRIOR: float(prior), **kept, **rest},
+        )
 
 
 def _condition(definition: Definition, cuts: Sequence[float], interval: int) -> str:

@@ -76,6 +76,23 @@ def test_a_fine_is_no_debarment_and_a_name_no_formula(client):
     assert fined.supplier_name == f"'{FORMULA}"
 
 
+def test_any_spelling_of_a_tax_id_finds_the_whole_supplier(client, desk_lake):
+    largest = table(desk_lake, "supplier_scores").query("not supplier_id.str.startswith('S-')").nlargest(1, "contracts")
+    assert list(queue(client, search=largest["supplier_id"].item().lower())["contracts"]) == list(largest["contracts"])
+
+
+def test_a_model_that_failed_is_not_shown_as_sound(client):
+    assert "FAILED validation" in client.get("/").text
+
+
+def test_a_match_that_is_withdrawn_accuses_nobody_even_before_rescoring(spark, own_lake):
+    procrisk.ingest(lake=own_lake, settings=Settings(remove="list.csv"), spark=spark)
+    client = client_of(own_lake)
+    assert not queue(client, buyer="ciudad n")["during_debarment"].any()
+    page = client.get("/contract", query_string={"id": "a/../b?c#d"}).text
+    assert ("debarment" in page, "have changed since these scores" in page) == (False, True)
+
+
 def test_a_low_score_is_explained_too(client, desk_lake):
     lowest = table(desk_lake, "supplier_scores").nlargest(1, "risk_rank")["supplier_id"].item()
     assert procrisk.explain(lowest, desk_lake).reasons in unescape(
@@ -111,7 +128,8 @@ def test_other_hosts_and_other_sites_are_refused(own_lake):
         client.get("/", headers={"Host": host}).status_code
         for host in ("evil.test", "localhost.evil.test:80", "[::1]:80")
     ] == [400, 400, 200]
-    assert client.post(path, data=form).status_code == 403
+    stale = client.post(path, data=form | {"note": "An hour's work"})
+    assert (stale.status_code, "An hour's work" in unescape(stale.text)) == (403, True)
     form["token"] = re.search(r'name="token" value="(.+?)"', client.get(path).text)[1]
     assert client.post(path, data=form, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
     assert client.post(path, data=form | {"note": "x" * 5_001}).status_code == 400

@@ -29,7 +29,7 @@ def test_from_the_queue_to_a_verdict_and_its_pdf(own_lake, page):
     page.on("request", lambda request: asked.append(request.url))
     with serving(own_lake) as address:
         page.goto(address)
-        page.get_by_label("Supplier's name").fill("o ficticio HIJOS 7 7 ano, sa de cv")
+        page.get_by_label("Supplier or id").fill("o ficticio HIJOS 7 7 ano, sa de cv")
         page.get_by_role("button", name="Show").click()
         expect(page.locator("tbody tr")).to_have_count(1)
         expect(page.locator("tbody")).to_contain_text("Awarded while debarred")

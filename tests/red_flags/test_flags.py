@@ -54,7 +54,7 @@ def planted(spark, tmp_path_factory):
         PLANTED + "".join(f"f{n},Town,Filler {n} Ltd,5000,2021-07-01,open,45100000,,,,\n" for n in range(3))
     )
     (home / "list.txt").write_text(
-        "name,starts_on,ends_on\nSeis Ltd,2021-05-01,2021-07-01\nUno Ltd,2021-05-01,2021-07-01\n"
+        "name,starts_on,ends_on\nSeis Ltd,2021-05-01,2021-07-01\nUno Ltd,2021-05-01,2021-07-01\nDos Ltd,,2021-07-01\n"
     )
     return home / "lake", procrisk.run(
         home / "*.csv", home / "list.txt", home / "lake", settings=THRESHOLD, spark=spark
@@ -78,6 +78,7 @@ def test_each_status_has_its_reason(planted):
     assert rows.loc[("R049", "under"), "reason"] == "It is for 99,000, just under the threshold of 100,000."
     assert rows.loc[("R040", "giant"), "reason"] == "The supplier took 100% of the buyer's spending that year."
     assert list(rows.loc["R010", "status"][["under", "trial", "barred"]]) == ["raised", "clear", "missing_data"]
+    assert list(rows.loc["R046", "status"][["under", "over"]]) == ["clear", "missing_data"]
     assert list(rows.loc["R051", "status"][["giant", "f0"]]) == ["raised", "not_applicable"]
 
 

@@ -18,12 +18,18 @@ def as_published(id: object) -> str:
 
 def with_ids(objects: list[Part]) -> list[Part]:
     """Without an id, an object would count again in each release. With a reused one, it would replace another."""
+    unnumbered = set()
     for place, each in enumerate(objects, start=1):
-        own = each.get("id")
-        each["id"] = str(_stand_in(each) or place) if own in (None, "") else str(own)
+        if (own := each.get("id")) in (None, ""):
+            own = _stand_in(each) or place
+            unnumbered.add(place)
+        each["id"] = str(own)
     if len(objects) < 2 or len({each["id"] for each in objects}) == len(objects):
         return objects
-    different, uses = list({_identity(each): each for each in objects}.values()), Counter[str]()
+    different, uses = (
+        list({n if n in unnumbered else _identity(each): each for n, each in enumerate(objects, 1)}.values()),
+        Counter[str](),
+    )
     for each in different:
         uses[each["id"]] += 1
         each["id"] += f"{REUSED}{uses[each['id']]}" * (uses[each["id"]] > 1)
