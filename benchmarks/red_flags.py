@@ -17,7 +17,6 @@ def measure(processes: int, scratch: Path) -> None:
         "flags from JSON Lines": ["flags", contracts, first],
         # A changed setting makes it judge everything again.
         "flags from Delta": ["flags", first, "--set=red_flags.tender_days=14"],
-        "ranking by flags from Delta": ["score", first, "--set=red_flags.tender_days=14"],
         "the main job": ["run", contracts, f"--sanctions={files.sanctions}", second],
     }
     for name, arguments in commands.items():
