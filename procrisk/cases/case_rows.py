@@ -41,6 +41,7 @@ def _convert(sheet: Sheet, glossary: Glossary) -> dict[str, pa.Array]:
     given |= {word: _number(sheet, word, 0, 1e6) for word in (*glossary.stages, *glossary.type_of)}
     has_content = reduce(pc.or_, (values.is_valid() for field, values in given.items() if field != "case_id"))
     sheet.reject(pc.invert(has_content), "no text and no values")
+    sheet.reject_totals(given["case_id"])
     cases = [json.dumps(_case(row, glossary), ensure_ascii=False) for row in pa.table(given).to_pylist()]
     return {"case": pa.array(cases, pa.string())}
 

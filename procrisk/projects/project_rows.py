@@ -44,6 +44,7 @@ def amount_readings(text: str) -> Readings[float]:
 def _projects(sheet: Sheet, fit_on: Sequence[str]) -> dict[str, pa.Array]:
     ids = sheet.identifiers("project_id")
     sheet.reject(ids.is_null(), "no project id")
+    sheet.reject_totals(ids)
     start = sheet.optional("start_date", sheet.dates("start_date"))
     values = {name: _number(sheet, name) for name in VARIABLES}
     for name, end in _END_OF.items():

@@ -28,6 +28,7 @@ _BLANKS = pa.array(
 _SPREADSHEET_WHOLE_NUMBER = re.compile(r"(\d+)\.0|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 # These have one reading, and Arrow casts a column of them at once.
 _PLAIN_NUMBER = r"^-?(\d+(\.\d{1,2}|\.\d{4,})?|\d{4,}\.\d{3})$"
+_TOTAL = r"^((grand )?total( geral)?|合计|总计)[:：]?$"
 _EXAMPLES_IN_A_NOTE = 3
 # One setting covers every file, and some files plainly differ. A few odd values are more likely slips.
 _VALUES_THAT_OUTWEIGH_A_SETTING = 10
@@ -110,6 +111,10 @@ class Sheet:
     def reject(self, rows: pa.Array, reason: str) -> None:
         """A row keeps the first reason that it is given."""
         self.reasons = pc.coalesce(self.reasons, pc.if_else(rows.fill_null(False), reason, None))
+
+    def reject_totals(self, ids: pa.Array) -> None:
+        """For tables in which an id and one sum would make a whole row."""
+        self.reject(pc.match_substring_regex(ids, _TOTAL, ignore_case=True), "a row of totals")
 
     def optional(self, field: str, parsed: pa.Array) -> pa.Array:
         """Pass on values whose failure need not cost the row, and note those that were left empty."""

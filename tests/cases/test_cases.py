@@ -50,6 +50,11 @@ def test_a_table_fills_in_and_corrects_a_text():
     assert (second.rank, second.province, found.unmatched) == ("senior", "Sichuan", 1)
 
 
+@pytest.mark.parametrize("word", ["Total", "合计"])
+def test_a_row_of_totals_is_no_case(word):
+    assert list(collect({"t.csv": f"case_id,age,amount\na,47,5\n{word},,5\n"}).cases["case_id"]) == ["a"]
+
+
 def test_rare_words_are_cut():
     assert list(collect({"a.txt": JUDGMENT}, min_word_share=0.02).behaviours) == ["accept"]
 

@@ -49,3 +49,9 @@ def test_an_amendment_is_an_extension_by_its_subject():
         "accepted"
     ]
     assert column(rows, "is_extension") == [True, False, False]
+
+
+def test_a_row_of_totals_is_no_project():
+    assert column(read(project_reader, "id,N1,N3\na,365,10\nTOTAL GERAL,,10\n")["rejected"], "reason") == [
+        "a row of totals"
+    ]
