@@ -42,8 +42,13 @@ def percent(value: float | None, decimals: int = 0) -> str:
     return "" if value is None else f"{value:.{decimals}%}"
 
 
+def score_text(value: float) -> str:
+    """Never rounded up to 1, which would read as certainty."""
+    return f"{min(value, 0.999) if value < 1 else value:.3f}"
+
+
 def score(value: float | None) -> Cell:
-    return Cell("" if value is None else f"{value:.3f}", share=value)
+    return Cell("" if value is None else score_text(value), share=value)
 
 
 def band(name: str | None) -> Cell:

@@ -98,7 +98,7 @@ class Snapshot(Source):
                 if name in query and name in self._delta:
                     cursor.register(name, self._delta[name])
             try:
-                return cursor.execute(query, values).to_arrow_table()
+                return cursor.sql(query, params=values).to_arrow_table()
             except duckdb.CatalogException as error:
                 raise NoSuchTableError(str(error)) from None
 
@@ -188,4 +188,4 @@ def _empty(database: duckdb.DuckDBPyConnection, table: Table) -> pa.Table:
         for column in table.columns.values()
     )
     columns = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in zip(table.columns, types, strict=True))
-    return database.execute(f"SELECT {columns} LIMIT 0").to_arrow_table()
+    return database.sql(f"SELECT {columns} LIMIT 0").to_arrow_table()

@@ -45,16 +45,17 @@ def unit_page(snapshot: Snapshot, id: str) -> Report:
     row = cells.found(snapshot.first_row("SELECT * FROM unit_scores WHERE unit_id = ?", id), "unit", id)
     agency = snapshot.first_row("SELECT * FROM unit_agencies WHERE agency = ?", row["agency"])
     facts = {
-        "Score": f"{row['risk_score']:.3f}",
+        "Score": cells.score_text(row["risk_score"]),
         "Band": cells.band(row["risk_band"]),
         "Agency": row["agency"],
-        "Agency's mean": agency and f"{agency['mean_risk']:.3f}",
-        "Agency's maximum": agency and f"{agency['max_risk']:.3f}",
+        "Agency's mean": agency and cells.score_text(agency["mean_risk"]),
+        "Agency's maximum": agency and cells.score_text(agency["max_risk"]),
         "Known case": _LABELS[row["label"]],
     }
     remarks = snapshot.remarks_on("unit_scores")
     if row["split"] == "train" and row["held_out_score"] is not None:
-        remarks.append(f"The model learned from this unit. One that never saw it gave {row['held_out_score']:.3f}.")
+        held_out = cells.score_text(row["held_out_score"])
+        remarks.append(f"The model learned from this unit. One that never saw it gave {held_out}.")
     values = cells.frame({"Feature": name, "Value": f"{value:,.6g}"} for name, value in row["features"])
     sections = [cells.why(reasons)] if (reasons := explain_unit(id, snapshot)) else []
     sections.append(Section("features", "What the model looked at", table=values))
@@ -72,7 +73,7 @@ def _agencies(snapshot: Snapshot, agency: str) -> list[Section]:
             "Units": cells.whole(row["units"]),
             "Known cases": cells.whole(row["positives"]),
             "Mean score": cells.score(row["mean_risk"]),
-            "Maximum": f"{row['max_risk']:.3f}",
+            "Maximum": cells.score_text(row["max_risk"]),
         }
         for row in snapshot.rows(query, agency)
     ]

@@ -44,7 +44,7 @@ def recorded(snapshot: Snapshot) -> list[Row]:
     """The latest first, under the ids that their suppliers have in the scores."""
     if not (table := _opened(snapshot.lake)):
         return []
-    rows = table.to_pyarrow_table().sort_by([("recorded_at", "descending")]).to_pylist()
+    rows = table.to_pyarrow_dataset().to_table().sort_by([("recorded_at", "descending")]).to_pylist()
     query = """
         SELECT 'supplier' AS kind, alias AS id, supplier_id FROM scored_as WHERE alias IN (SELECT unnest($1::text[]))
         UNION ALL SELECT 'contract', contract_id, supplier_id FROM contract_scores

@@ -90,12 +90,8 @@ def _runs(folder: Path) -> dict[str, str]:
 
     if not any((folder / RUNS.name).glob("_delta_log/*.json")):
         return {}
-    return dict(
-        zip(
-            *DeltaTable(folder / RUNS.name).to_pyarrow_table(columns=["run_id", "status"]).to_pydict().values(),
-            strict=True,
-        )
-    )
+    runs = DeltaTable(folder / RUNS.name).to_pyarrow_dataset().to_table(columns=["run_id", "status"])
+    return dict(zip(*runs.to_pydict().values(), strict=True))
 
 
 def _without_runs(table: "DeltaTable", run_ids: Sequence[str]) -> "DeltaTable | None":

@@ -14,6 +14,7 @@ from procrisk import ProcriskError, Settings
 from procrisk.cli.main import main
 from procrisk.desk import verdicts
 from procrisk.desk.app import create_app
+from procrisk.desk.cells import score_text
 from procrisk.desk.snapshot import Snapshot
 from procrisk.lake.location import Location
 from procrisk.lake.store import FORMAT_VERSION, Lake
@@ -149,6 +150,10 @@ def test_a_wider_audience_needs_a_password(tmp_path, monkeypatch):
     ]
 
 
+def test_a_score_under_one_is_never_shown_as_one():
+    assert [score_text(value) for value in (0.4996, 0.9998, 1.0)] == ["0.500", "0.999", "1.000"]
+
+
 def test_reports_are_whole_files(desk_lake, tmp_path):
     main(["report", "--lake", str(desk_lake), "--out", str(tmp_path / "summary.html")])
     summary = (tmp_path / "summary.html").read_text()
@@ -157,8 +162,8 @@ def test_reports_are_whole_files(desk_lake, tmp_path):
     unit = table(desk_lake, "unit_scores").iloc[0]
     agency = table(desk_lake, "unit_agencies").set_index("agency").loc[unit["agency"]]
     text = PdfReader(procrisk.report(desk_lake, tmp_path / "unit.pdf", unit=unit["unit_id"])).pages[0].extract_text()
-    assert f"{agency['mean_risk']:.3f}" in text
-    assert f"{agency['max_risk']:.3f}" in text
+    assert score_text(agency["mean_risk"]) in text
+    assert score_text(agency["max_risk"]) in text
 
 
 def test_verdicts_become_labels_while_the_desk_keeps_answering(spark, own_lake):
