@@ -1,9 +1,8 @@
 """The reasons for any one score. On a local lake this needs no JVM."""
 
-import math
 from typing import Any
 
-from procrisk.corruption.profiles.reasons import explain_profiles
+from procrisk.corruption.profiles.reasons import explain_stored_scores
 from procrisk.errors import ProcriskError
 from procrisk.explanation.reasons import Reasons
 from procrisk.explanation.source import Source
@@ -47,12 +46,9 @@ def reasons_of_profile(subject: str, row: dict[str, Any], year: int, source: Sou
         return Reasons(subject, row["risk_score"], row["reasons"], dict(row["contributions"]))
     model = source.model_of_run(row["run_id"])
     query = f"SELECT * FROM supplier_features WHERE supplier_id = ? AND year = {int(year)}"
-    profile = source.table(query, row["supplier_id"]).to_pandas().assign(fold=row["fold"])
-    if model and len(profile):
-        [(reasons, contributions)] = explain_profiles(model, profile)
-        if math.isclose(sum(contributions.values()), row["risk_score"], abs_tol=1e-9):
-            return Reasons(subject, row["risk_score"], reasons, contributions)
-    raise ProcriskError("The model or the features behind this score have changed since. Run `procrisk score`.")
+    profile = source.table(query, row["supplier_id"]).to_pandas().assign(fold=row["fold"], risk_score=row["risk_score"])
+    [(reasons, contributions)] = explain_stored_scores(model, profile)
+    return Reasons(subject, row["risk_score"], reasons, contributions)
 
 
 def reasons_of_buyer(row: dict[str, Any], source: Source) -> Reasons:

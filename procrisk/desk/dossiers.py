@@ -5,7 +5,7 @@ from functools import partial
 
 from procrisk.corruption.explain import reasons_of_buyer, reasons_of_profile
 from procrisk.desk import cells, verdicts
-from procrisk.desk.queue import codes_in, score_remarks
+from procrisk.desk.queue import codes_in, score_remarks, sought
 from procrisk.desk.sanctions import sanction_sections, sanction_tags
 from procrisk.desk.snapshot import Snapshot
 from procrisk.errors import ProcriskError
@@ -55,7 +55,7 @@ def supplier_page(snapshot: Snapshot, id: str) -> Report:
         *_dealings(snapshot, "supplier", id),
         *_verdicts(snapshot, lambda each: each["supplier_id"] == id),
     ]
-    return Report(row["supplier_name"], score_remarks(snapshot), sections, cells.tiles(facts), f"Supplier {id}")
+    return Report(row["supplier_name"], _remarks(snapshot, row), sections, cells.tiles(facts), f"Supplier {id}")
 
 
 def buyer_page(snapshot: Snapshot, id: str) -> Report:
@@ -112,7 +112,15 @@ def contract_page(snapshot: Snapshot, id: str) -> Report:
         * bool(earlier),
         *_verdicts(snapshot, lambda each: (each["subject_type"], each["subject_id"]) == ("contract", id)),
     ]
-    return Report(row["title"] or id, score_remarks(snapshot), sections, cells.tiles(facts), f"Contract {id}")
+    return Report(row["title"] or id, _remarks(snapshot, row), sections, cells.tiles(facts), f"Contract {id}")
+
+
+def _remarks(snapshot: Snapshot, row: Row) -> list[str]:
+    """A reader would otherwise take a score of 0.99 for a chance of 99%."""
+    if (share := row["probability"]) is None:
+        return score_remarks(snapshot)
+    estimate = f"An estimated {cells.percent(share, 1)} of suppliers with such a score are {sought(snapshot)}."
+    return [*score_remarks(snapshot), f"The score is a rank among suppliers, and not a probability. {estimate}"]
 
 
 def _totals(snapshot: Snapshot, row: Row) -> dict[str, str]:

@@ -150,6 +150,12 @@ def test_a_wider_audience_needs_a_password(tmp_path, monkeypatch):
     ]
 
 
+def test_a_suppliers_page_says_how_few_with_its_score_are_sanctioned(client, desk_lake):
+    first = table(desk_lake, "supplier_scores").query("risk_rank == 1").iloc[0]
+    page = client.get("/supplier", query_string={"id": first["supplier_id"]}).text
+    assert f"not a probability. An estimated {first['probability']:.1%} of suppliers" in page
+
+
 def test_a_score_under_one_is_never_shown_as_one():
     assert [score_text(value) for value in (0.4996, 0.9998, 1.0)] == ["0.500", "0.999", "1.000"]
 

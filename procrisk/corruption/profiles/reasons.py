@@ -1,5 +1,6 @@
 """A supplier's score in words, with the figures behind it."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +9,7 @@ import pandas as pd
 
 from procrisk.corruption.profiles.signals import FEATURES, SIGNAL_OF, SIZE
 from procrisk.ensembles.model import Ensemble
+from procrisk.errors import ProcriskError
 from procrisk.explanation.shapley import Explanation, explain_rows
 
 TYPICAL = "typical supplier"
@@ -29,6 +31,17 @@ def explain_profiles(model: Ensemble, profiles: pd.DataFrame) -> list[tuple[str,
         )
         for found, profile in zip(explanations, profiles.to_dict("records"), strict=True)
     ]
+
+
+def explain_stored_scores(model: Ensemble | None, profiles: pd.DataFrame) -> list[tuple[str, dict[str, float]]]:
+    """Refuses reasons that do not add up to each profile's `risk_score`, since they would be another score's."""
+    found = explain_profiles(model, profiles) if model and len(profiles) else []
+    if found and all(
+        math.isclose(sum(parts.values()), score, abs_tol=1e-9)
+        for (_, parts), score in zip(found, profiles["risk_score"], strict=True)
+    ):
+        return found
+    raise ProcriskError("The model or the features have changed since the scoring. Run `procrisk score`.")
 
 
 def _reasons(found: Explanation, profile: Mapping[str, Any], typical: Mapping[str, float]) -> str:

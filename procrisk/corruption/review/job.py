@@ -1,6 +1,5 @@
 """`procrisk export`: a review list, frozen in the lake and written as a file."""
 
-import math
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,7 +11,7 @@ from pyspark.sql import functions as F
 
 from procrisk.corruption.dataset import found_or_empty
 from procrisk.corruption.outputs import PRODUCTION
-from procrisk.corruption.profiles.reasons import explain_profiles
+from procrisk.corruption.profiles.reasons import explain_stored_scores
 from procrisk.corruption.publishing import years_with_old_scores
 from procrisk.corruption.review.choice import first_to_review, with_debarment
 from procrisk.ensembles.registry import Registry
@@ -133,9 +132,7 @@ def _missing_reasons(job: Job, chosen: DataFrame) -> DataFrame:
     found = []
     for version, own in profiles.groupby("model_version"):
         loaded = Registry(job.settings.mlflow, job.lake.location).load(job.settings.mlflow.registered_model, version)
-        explained = explain_profiles(loaded[0], own) if loaded else [("", {})] * len(own)
-        for row, (reasons, contributions) in zip(own.itertuples(), explained, strict=True):
-            if not math.isclose(sum(contributions.values()), row.risk_score, abs_tol=1e-9):
-                raise ProcriskError("The model or the features behind these scores have changed. Run `procrisk score`.")
+        explained = explain_stored_scores(loaded[0] if loaded else None, own)
+        for row, (reasons, _) in zip(own.itertuples(), explained, strict=True):
             found.append({"supplier_id": row.supplier_id, "year": int(row.year), "late_reasons": reasons})
     return literal_rows(job.spark, found, "supplier_id string, year int, late_reasons string")
