@@ -72,9 +72,11 @@ def extraction(judgments: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["projects", "cases", "extraction"])
-    parser.add_argument("--real", type=Path, default=Path("../shared/data/china/judgments.jsonl"), help="the judgments")
+    parser.add_argument("--real", type=Path, help="the judgments, for extraction")
     options = parser.parse_args()
     if options.what == "extraction":
+        if not options.real:
+            parser.error("extraction needs --real")
         extraction(options.real)
         return
     with tempfile.TemporaryDirectory() as scratch:
