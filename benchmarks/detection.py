@@ -10,7 +10,9 @@ from sklearn.metrics import roc_auc_score
 
 import procrisk
 from procrisk.corruption.cases import BASELINES
+from procrisk.corruption.dataset import open_dataset
 from procrisk.evaluation.figures import Figure, gain
+from procrisk.lake.job import running
 from procrisk.reports.tabular import as_table
 
 SEEDS = (0, 1, 2)
@@ -24,8 +26,18 @@ def is_set_aside(supplier_id: str) -> bool:
     return hashlib.sha256(f"aside{supplier_id}".encode()).digest()[0] < 77
 
 
-def set_aside_figures(lake: Path) -> dict[str, float]:
-    suppliers = procrisk.sql("SELECT * FROM supplier_scores", lake=lake).to_pandas()
+def backtested_suppliers(settings: procrisk.Settings) -> pd.DataFrame:
+    """`sanctioned` is here a later listing. Those whose id changed later go, since the id is what sets one aside."""
+    procrisk.score(settings=settings)
+    with running("benchmark", settings, None) as job:
+        outcomes = pd.DataFrame(open_dataset(job).outcomes.toPandas())
+    query = "SELECT * FROM backtest_supplier_scores WHERE supplier_id IN (SELECT supplier_id FROM supplier_scores)"
+    suppliers = procrisk.sql(query, settings=settings).to_pandas()
+    judged = suppliers[~suppliers["supplier_id"].isin(outcomes["supplier_id"][outcomes["label"].isna()])]
+    return judged.assign(sanctioned=judged["supplier_id"].isin(outcomes["supplier_id"]))
+
+
+def set_aside_figures(suppliers: pd.DataFrame) -> dict[str, float]:
     aside = suppliers[suppliers["supplier_id"].map(is_set_aside)]
     figures = {"sanctioned": float(aside["sanctioned"].sum())}
     for name, order in (("model", ["risk_score"]), ("buyers, then spending", ["buyers", "spending"])):
@@ -77,15 +89,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         lake = Path(scratch, "lake")
         procrisk.ingest(options.contracts, options.sanctions, lake)
-        figures, aside = [], []
+        figures, aside, aside_later = [], [], []
         for seed in SEEDS:
             settings = on_its_own(f"seed_{seed}", seed=seed)
             figures += procrisk.train(lake, settings=settings).figures
             procrisk.score(lake, settings=settings)
-            aside.append(set_aside_figures(lake))
-            figures += procrisk.train(lake, settings=settings.overridden(as_of=BACKTEST_DATE)).figures
+            aside.append(set_aside_figures(procrisk.sql("SELECT * FROM supplier_scores", lake=lake).to_pandas()))
+            backtest = settings.overridden(as_of=BACKTEST_DATE, lake=lake)
+            figures += procrisk.train(settings=backtest).figures
+            aside_later.append(set_aside_figures(backtested_suppliers(backtest)))
         print(f"Means over the seeds {SEEDS}:\n{table_of_means(figures)}")
-        print(f"\nSuppliers set aside:\n{pd.DataFrame(aside).mean().round(3).to_string()}")
+        for name, own in (("all years", aside), ("backtest", aside_later)):
+            print(f"\nSuppliers set aside, {name}:\n{pd.DataFrame(own).mean().round(3).to_string()}")
         for seed in SEEDS:
             auc = auc_on_random_labels(lake, Path(scratch), seed, options.sanctions)
             print(f"Supplier AUC with random list {seed}: {auc}")
