@@ -168,8 +168,8 @@ def test_reports_are_whole_files(desk_lake, tmp_path):
     unit = table(desk_lake, "unit_scores").iloc[0]
     agency = table(desk_lake, "unit_agencies").set_index("agency").loc[unit["agency"]]
     text = PdfReader(procrisk.report(desk_lake, tmp_path / "unit.pdf", unit=unit["unit_id"])).pages[0].extract_text()
-    assert score_text(agency["mean_risk"]) in text
-    assert score_text(agency["max_risk"]) in text
+    assert f"{agency['mean_risk']:.3f}" in text
+    assert f"{agency['max_risk']:.3f}" in text
 
 
 def test_verdicts_become_labels_while_the_desk_keeps_answering(spark, own_lake):

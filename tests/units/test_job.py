@@ -49,7 +49,7 @@ def test_a_score_is_the_base_rate_times_its_rules_ratios(finished):
     )
     riskiest = scores.loc[scores["risk_score"].idxmax()]
     rule, added = max(riskiest["contributions"], key=lambda part: part[1])
-    assert riskiest["reasons"].lower().startswith(rule.lower())
+    assert riskiest["reasons"].startswith(rule[0].upper() + rule[1:])
     assert np.exp(added) == pytest.approx(ratios[rule])
     assert procrisk.explain(riskiest["unit_id"], finished[0]).reasons == riskiest["reasons"]
 
