@@ -113,6 +113,13 @@ def test_a_flat_table_with_an_ocid_is_no_release():
 def test_money_counts_once(parts, counted):
     rows = [row for row in process_of(RELEASE | parts)["contracts"] if not row["reason"]]
     assert column(rows, "amount") == counted
+
+
+def test_an_unknown_status_is_named_as_the_cause():
+    process = process_of(RELEASE | {"awards": [award("1", 100, status="vigente"), award("2", 80, status=" Active")]})
+    unknown, active = (row["reason"] for row in process["contracts"])
+    assert "status is none of the standard's" in unknown
+    assert active is None
     assert len(set(column(rows, "contract_id"))) == len(rows)
 
 

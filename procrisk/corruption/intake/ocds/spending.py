@@ -143,8 +143,10 @@ def _deals_of(award: Part, contracts: list[Part], tender: Part) -> list[Deal]:
 
 def _why_off(award: Part, contracts: list[Part], tender: Part) -> str | None:
     status = code(award, "status")
+    if status in ("pending", *ENDED_WITHOUT_A_DEAL):
+        return f"the award is {status}"
     if status not in ACTIVE:
-        return f"the award is {status if status in ('pending', *ENDED_WITHOUT_A_DEAL) else 'not active'}"
+        return "the award's status is none of the standard's: pending, active, cancelled or unsuccessful"
     if contracts and all(code(each, "status") in ENDED_WITHOUT_A_DEAL for each in contracts):
         return "the contract is cancelled"
     if code(tender, "status") == "cancelled":
