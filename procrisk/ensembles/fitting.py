@@ -1,11 +1,10 @@
 """Training members, one Spark task each. The driver receives only the fitted members."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pandas as pd
 from pyspark import StorageLevel
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
@@ -16,7 +15,7 @@ from procrisk.ensembles.model import Feature, categorical, encode
 from procrisk.ensembles.sampling import LABEL, WEIGHT
 from procrisk.ensembles.shipping import spooled
 from procrisk.settings import LearnerName
-from procrisk.spark.plans import slow_tasks
+from procrisk.spark.plans import slow_tasks, try_to_cache
 
 _TASKS_FOR_UNPRUNED = 200
 
@@ -82,14 +81,10 @@ def _streamed(fitted: DataFrame) -> Mapping[tuple[int, int], Fitted]:
             places.append((row.fold, row.member))
             yield row.fitted
 
-    # Counting runs the tasks side by side, where the iterator would run them one by one.
-    is_cached = False
     with ExitStack() as cached:
-        # Databricks serverless has no cache.
-        with suppress(PySparkException):
-            cached.callback(fitted.persist(StorageLevel.DISK_ONLY).unpersist)
-            is_cached = True
-        if is_cached:
+        if try_to_cache(fitted, StorageLevel.DISK_ONLY):
+            cached.callback(fitted.unpersist)
+            # Counting runs the tasks side by side, where the iterator would run them one by one.
             fitted.count()
         return dict(zip(places, spooled(arriving()), strict=True))
 

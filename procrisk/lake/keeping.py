@@ -2,16 +2,16 @@
 
 import itertools
 
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from procrisk.lake.location import Location
+from procrisk.spark.plans import try_to_cache
 
 _SCRATCH = "procrisk_scratch_"
 
 
 class Keeper:
-    """Spark's cache or, where a session refuses that as Databricks serverless does, scratch tables in the schema."""
+    """Spark's cache or, where a session refuses that, scratch tables in the schema."""
 
     def __init__(self, spark: SparkSession, location: Location, run_id: str, purpose: str = "") -> None:
         self._spark, self._location = spark, location
@@ -22,10 +22,9 @@ class Keeper:
         self._numbers = itertools.count()
 
     def keep(self, rows: DataFrame) -> DataFrame:
-        try:
-            self._cached.append(rows.persist())
-        except PySparkException:
+        if not try_to_cache(rows):
             return self._in_table(rows) if self._location.is_schema else rows
+        self._cached.append(rows)
         return rows
 
     def release(self) -> None:

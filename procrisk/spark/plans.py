@@ -4,6 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from pyspark import StorageLevel
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -20,6 +22,15 @@ _TASKS_PER_PARTITION = 2
 def broadcast_if_few(rows: DataFrame, at_most: int) -> DataFrame:
     """Spare the other side of a join its shuffle, if these rows number few enough."""
     return F.broadcast(rows) if at_most <= _MOST_ROWS_TO_BROADCAST else rows
+
+
+def try_to_cache(rows: DataFrame, level: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> bool:
+    """Whether the session allows it. Databricks serverless has no cache."""
+    try:
+        rows.persist(level)
+    except PySparkException:
+        return False
+    return True
 
 
 def slow_tasks(spark: SparkSession) -> int:
