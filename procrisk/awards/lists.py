@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 
 from procrisk.awards.design import TRAIN
 from procrisk.reports.page import Section
+from procrisk.reports.wording import rounded_score
 
 _TOP_AWARDS = 10
 
@@ -15,7 +16,7 @@ def riskiest(awards: DataFrame) -> Section | None:
     columns = ("award_id", "award_date", "risk_score", "planned_value", "final_value")
     top = open_to_review.select(*columns).orderBy(F.desc("risk_score"), "award_id").take(_TOP_AWARDS)
     rows = [
-        (id, day, round(score, 3), *("" if v is None else f"{v:,.0f}" for v in values))
+        (id, day, rounded_score(score), *("" if v is None else f"{v:,.0f}" for v in values))
         for id, day, score, *values in top
     ]
     table = pd.DataFrame(rows, columns=["Award", "Signed", "Score", "Planned", "Value so far"])

@@ -10,6 +10,7 @@ from procrisk.explanation.reasons import Reasons
 from procrisk.explanation.source import Row
 from procrisk.reports.page import Cell, Report, Section
 from procrisk.reports.plots import waterfall
+from procrisk.reports.wording import score_text
 
 _LONGEST_TITLE = 70
 _TONES = {"high": "warning", "medium": "notice", "Very High": "warning", "High": "warning", "Medium": "notice"}
@@ -40,11 +41,6 @@ def whole(value: float | None) -> str:
 
 def percent(value: float | None, decimals: int = 0) -> str:
     return "" if value is None else f"{value:.{decimals}%}"
-
-
-def score_text(value: float) -> str:
-    """Never rounded up to 1, which would read as certainty."""
-    return f"{min(value, 0.999) if value < 1 else value:.3f}"
 
 
 def score(value: float | None) -> Cell:

@@ -14,6 +14,7 @@ from procrisk.explanation.source import Row
 from procrisk.parties.names import BY_NAME, tax_key
 from procrisk.red_flags.catalogue import BITS, DEBARRED, FLAGS
 from procrisk.reports.page import Cell, Report, Section
+from procrisk.reports.wording import score_text
 
 _ROWS_SHOWN = 15
 _TITLES = {flag.code: flag.title for flag in FLAGS}
@@ -42,7 +43,7 @@ def supplier_page(snapshot: Snapshot, id: str) -> Report:
     id = row["supplier_id"]
     facts = {
         "Rank": f"{row['risk_rank']:,} of {snapshot.value('SELECT count(*) FROM supplier_scores'):,}",
-        "Score": cells.score_text(row["risk_score"]),
+        "Score": score_text(row["risk_score"]),
         **_totals(snapshot, row),
         "Buyers": cells.whole(row["buyers"]),
         "Sanctions": sanction_tags(snapshot).get(
@@ -62,7 +63,7 @@ def buyer_page(snapshot: Snapshot, id: str) -> Report:
     row = cells.found(snapshot.first_row("SELECT * FROM buyer_scores WHERE buyer_id = ?", id), "buyer", id)
     facts = {
         "Rank": f"{row['risk_rank']:,} of {snapshot.value('SELECT count(*) FROM buyer_scores'):,}",
-        "Score": cells.score_text(row["risk_score"]),
+        "Score": score_text(row["risk_score"]),
         **_totals(snapshot, row),
         "In the high band": cells.whole(row["flagged_contracts"]),
     }
@@ -76,7 +77,7 @@ def contract_page(snapshot: Snapshot, id: str) -> Report:
         "Supplier": cells.link("supplier", row["supplier_id"], row["supplier_name"]),
         "Buyer": cells.link("buyer", row["buyer_id"], row["buyer_name"]),
         f"Spending {snapshot.currency}": cells.whole(row["spending"]),
-        "Score": cells.score_text(row["risk_score"]),
+        "Score": score_text(row["risk_score"]),
         "Band": cells.band(row["risk_band"]),
     }
     shared = f", as one of {row['parts']} equal shares" if (row["parts"] or 1) > 1 else ""
@@ -148,7 +149,7 @@ def _dealings(snapshot: Snapshot, party: str, id: str) -> Iterator[Section]:
             "Contracts": cells.whole(row["contracts"]),
             "Spending": cells.whole(row["spending"]),
             "Share": share,
-            "Highest score": cells.score_text(row["score"]),
+            "Highest score": score_text(row["score"]),
         }
 
     yield Section(

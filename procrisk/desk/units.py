@@ -5,6 +5,7 @@ import re
 from procrisk.desk import cells
 from procrisk.desk.snapshot import Snapshot
 from procrisk.reports.page import Report, Section
+from procrisk.reports.wording import score_text
 from procrisk.units.explain import explain_unit
 
 _TITLE, _ROWS_SHOWN, _AGENCIES_SHOWN = "Management units", 300, 30
@@ -45,16 +46,16 @@ def unit_page(snapshot: Snapshot, id: str) -> Report:
     row = cells.found(snapshot.first_row("SELECT * FROM unit_scores WHERE unit_id = ?", id), "unit", id)
     agency = snapshot.first_row("SELECT * FROM unit_agencies WHERE agency = ?", row["agency"])
     facts = {
-        "Score": cells.score_text(row["risk_score"]),
+        "Score": score_text(row["risk_score"]),
         "Band": cells.band(row["risk_band"]),
         "Agency": row["agency"],
-        "Agency's mean": agency and cells.score_text(agency["mean_risk"]),
-        "Agency's maximum": agency and cells.score_text(agency["max_risk"]),
+        "Agency's mean": agency and score_text(agency["mean_risk"]),
+        "Agency's maximum": agency and score_text(agency["max_risk"]),
         "Known case": _LABELS[row["label"]],
     }
     remarks = snapshot.remarks_on("unit_scores")
     if row["split"] == "train" and row["held_out_score"] is not None:
-        held_out = cells.score_text(row["held_out_score"])
+        held_out = score_text(row["held_out_score"])
         remarks.append(f"The model learned from this unit. One that never saw it gave {held_out}.")
     values = cells.frame({"Feature": name, "Value": f"{value:,.6g}"} for name, value in row["features"])
     sections = [cells.why(reasons)] if (reasons := explain_unit(id, snapshot)) else []
@@ -73,7 +74,7 @@ def _agencies(snapshot: Snapshot, agency: str) -> list[Section]:
             "Units": cells.whole(row["units"]),
             "Known cases": cells.whole(row["positives"]),
             "Mean score": cells.score(row["mean_risk"]),
-            "Maximum": cells.score_text(row["max_risk"]),
+            "Maximum": score_text(row["max_risk"]),
         }
         for row in snapshot.rows(query, agency)
     ]

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from procrisk.reports.canvas import GUIDE, as_png, colour, new_panels
+from procrisk.reports.wording import score_text
 
 _RAISES, _LOWERS, _NEUTRAL = "#c0504d", "#4f81bd", "#7f7f7f"
 
@@ -91,7 +92,8 @@ def waterfall(parts: Mapping[str, float], title: str, scale: str) -> bytes:
     colours = [_NEUTRAL, *(_RAISES if step > 0 else _LOWERS for step in steps[1:]), _NEUTRAL]
     places = -np.arange(len(steps) + 1)
     bars = axes.barh(places, [*steps, ends[-1]], left=[0, *ends[:-1], 0], color=colours)
-    axes.bar_label(bars, [f"{steps[0]:.2f}", *(f"{step:+.2f}" for step in steps[1:]), f"{ends[-1]:.2f}"], padding=3)
+    total = score_text(ends[-1]) if scale == "score" else f"{ends[-1]:.3f}"
+    axes.bar_label(bars, [f"{steps[0]:.3f}", *(f"{step:+.3f}" for step in steps[1:]), total], padding=3)
     axes.vlines(ends, places[1:], places[:-1], color=_NEUTRAL, linewidth=0.8)
     axes.set_yticks(places, [*(textwrap.fill(name, 46, max_lines=2) for name in names), "total"], fontsize=9)
     axes.use_sticky_edges = False

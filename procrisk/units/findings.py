@@ -7,6 +7,7 @@ import pandas as pd
 from procrisk.evaluation.figures import CHANCE, gain
 from procrisk.evaluation.measures import at_budget
 from procrisk.reports.page import Section
+from procrisk.reports.wording import rounded_score
 from procrisk.units.rules import Rule
 from procrisk.units.study import CROSS_VALIDATION, LIGHTGBM, TEST, Study
 
@@ -68,7 +69,8 @@ def score_sections(scores: pd.DataFrame) -> list[Section]:
     bands = scores.groupby("risk_band", observed=False)["label"].agg(["size", "sum"]).reset_index()
     bands.columns = ["Band", "Units", "Known positives"]
     top = scores[~scores["label"].fillna(False)].nlargest(_UNITS_SHOWN, "risk_score")
-    shown = top[["unit_id", "unit_name", "agency", "risk_score"]].dropna(axis=1, how="all").fillna("").round(3)
+    shown = top[["unit_id", "unit_name", "agency", "risk_score"]].dropna(axis=1, how="all").fillna("")
+    shown["risk_score"] = top["risk_score"].map(rounded_score)
     return [
         Section("bands", "Risk bands", table=bands, is_printed=True),
         Section("riskiest", "The riskiest units that are not known positives", table=shown, is_printed=True),

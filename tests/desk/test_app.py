@@ -14,7 +14,6 @@ from procrisk import ProcriskError, Settings
 from procrisk.cli.main import main
 from procrisk.desk import verdicts
 from procrisk.desk.app import create_app
-from procrisk.desk.cells import score_text
 from procrisk.desk.snapshot import Snapshot
 from procrisk.lake.location import Location
 from procrisk.lake.store import FORMAT_VERSION, Lake
@@ -154,10 +153,6 @@ def test_a_suppliers_page_says_how_few_with_its_score_are_sanctioned(client, des
     first = table(desk_lake, "supplier_scores").query("risk_rank == 1").iloc[0]
     page = client.get("/supplier", query_string={"id": first["supplier_id"]}).text
     assert f"not a probability. An estimated {first['probability']:.1%} of suppliers" in page
-
-
-def test_a_score_under_one_is_never_shown_as_one():
-    assert [score_text(value) for value in (0.4996, 0.9998, 1.0)] == ["0.500", "0.999", "1.000"]
 
 
 def test_reports_are_whole_files(desk_lake, tmp_path):
