@@ -113,6 +113,7 @@ def test_a_flat_table_with_an_ocid_is_no_release():
 def test_money_counts_once(parts, counted):
     rows = [row for row in process_of(RELEASE | parts)["contracts"] if not row["reason"]]
     assert column(rows, "amount") == counted
+    assert len(set(column(rows, "contract_id"))) == len(rows)
 
 
 def test_an_unknown_status_is_named_as_the_cause():
@@ -120,7 +121,6 @@ def test_an_unknown_status_is_named_as_the_cause():
     unknown, active = (row["reason"] for row in process["contracts"])
     assert "status is none of the standard's" in unknown
     assert active is None
-    assert len(set(column(rows, "contract_id"))) == len(rows)
 
 
 def test_releases_merge_in_the_order_of_their_instants():
