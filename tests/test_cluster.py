@@ -84,6 +84,7 @@ def cluster(wheel_environment, tmp_path_factory):
         started.stop()
 
 
+@pytest.mark.extended
 def test_scores_equal_local_ones_although_an_executor_is_killed(cluster, simulated, finished_run, tmp_path):
     inputs = ["--contracts", simulated.contracts, "--sanctions", simulated.sanctions, "--lake", tmp_path]
     settings = ["--set", f"trees={FAST.trees}", "--set", f"members={FAST.members}"]

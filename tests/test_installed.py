@@ -26,6 +26,7 @@ def test_the_demo_runs_without_noise(installed, tmp_path):
     assert table(tmp_path / "lake", "contract_scores")["risk_score"].between(0, 1).all()
 
 
+@pytest.mark.extended
 def test_submitted_steps_on_one_core_give_the_scores_of_a_run_on_two(installed, simulated, finished_run, tmp_path):
     submit = ["spark-submit", "--master", "local[1]", "--conf", "spark.sql.shuffle.partitions=3"]
     submit += ["--conf", "spark.sql.execution.arrow.maxRecordsPerBatch=700"]

@@ -31,6 +31,7 @@ def finished(folder, *command, **environment):
     return done.stdout
 
 
+@pytest.mark.extended
 def test_the_main_job_runs_under_connect_without_a_cache_into_a_metastore(simulated, finished_run, tmp_path):
     # With SPARK_TESTING, the server takes any free port.
     finished(tmp_path, ROOT / "tests/connect_job.py", simulated.contracts, simulated.sanctions, SPARK_TESTING="1")

@@ -50,7 +50,10 @@ def undisturbed(replay, finished_run, tmp_path_factory):
     return lake, dict(zip(STATES, changed, strict=True))
 
 
-@pytest.mark.parametrize("state", STATES)
+# The last state has the most to undo.
+@pytest.mark.parametrize(
+    "state", [*(pytest.param(state, marks=pytest.mark.extended) for state in STATES[:-1]), STATES[-1]]
+)
 def test_a_run_that_stopped_at_a_stage_boundary_is_completed(replay, finished_run, undisturbed, state):
     lake = undisturbed[1][state]
     assert table(lake, "runs")["status"].tolist() == ["succeeded", "running"]
