@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import procrisk
 from procrisk.corruption.cases import BASELINES
 from procrisk.corruption.dataset import open_dataset
-from procrisk.evaluation.figures import Figure, gain
+from procrisk.evaluation.figures import Figure, gain, measure_cases
 from procrisk.lake.job import running
 from procrisk.reports.tabular import as_table
 
@@ -37,15 +37,21 @@ def backtested_suppliers(settings: procrisk.Settings) -> pd.DataFrame:
     return judged.assign(sanctioned=judged["supplier_id"].isin(outcomes["supplier_id"]))
 
 
-def set_aside_figures(suppliers: pd.DataFrame) -> dict[str, float]:
+def set_aside_figures(suppliers: pd.DataFrame, seed: int) -> pd.DataFrame:
     aside = suppliers[suppliers["supplier_id"].map(is_set_aside)]
-    figures = {"sanctioned": float(aside["sanctioned"].sum())}
-    for name, order in (("model", ["risk_score"]), ("buyers, then spending", ["buyers", "spending"])):
-        places = aside.groupby(order).ngroup()
-        top = aside["sanctioned"][places.nlargest(len(aside) // 20).index]
-        figures[f"{name}: auc"] = roc_auc_score(aside["sanctioned"], places)
-        figures[f"{name}: top 5%"] = top.sum() / aside["sanctioned"].sum()
-    return figures
+    cases = aside.assign(
+        group=aside["supplier_id"],
+        label=aside["sanctioned"],
+        rows=1,
+        money=aside["spending"],
+        flagged=False,
+        size=aside.groupby(["buyers", "spending"]).ngroup(),
+    )
+    figures = pd.DataFrame(
+        measure_cases(cases, "model", ["size"], seed), columns=["ranking", "metric", "value", "low", "high"]
+    )
+    shown = figures[figures["metric"].isin([*_SHOWN, *(gain(metric, "size") for metric in _SHOWN)])]
+    return shown.assign(sanctioned=aside["sanctioned"].sum())
 
 
 def on_its_own(name: str, **settings: object) -> procrisk.Settings:
@@ -94,13 +100,14 @@ def main() -> None:
             settings = on_its_own(f"seed_{seed}", seed=seed)
             figures += procrisk.train(lake, settings=settings).figures
             procrisk.score(lake, settings=settings)
-            aside.append(set_aside_figures(procrisk.sql("SELECT * FROM supplier_scores", lake=lake).to_pandas()))
+            aside.append(set_aside_figures(procrisk.sql("SELECT * FROM supplier_scores", lake=lake).to_pandas(), seed))
             backtest = settings.overridden(as_of=BACKTEST_DATE, lake=lake)
             figures += procrisk.train(settings=backtest).figures
-            aside_later.append(set_aside_figures(backtested_suppliers(backtest)))
+            aside_later.append(set_aside_figures(backtested_suppliers(backtest), seed))
         print(f"Means over the seeds {SEEDS}:\n{table_of_means(figures)}")
         for name, own in (("all years", aside), ("backtest", aside_later)):
-            print(f"\nSuppliers set aside, {name}:\n{pd.DataFrame(own).mean().round(3).to_string()}")
+            means = pd.concat(own).groupby(["ranking", "metric"]).mean().round(3)
+            print(f"\nSuppliers set aside, {name}; size is buyers, then spending:\n{means.to_string()}")
         for seed in SEEDS:
             auc = auc_on_random_labels(lake, Path(scratch), seed, options.sanctions)
             print(f"Supplier AUC with random list {seed}: {auc}")
