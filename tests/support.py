@@ -1,8 +1,10 @@
 """Helpers that several test files use. Every name in the tests is invented."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pyarrow as pa
 from deltalake import DeltaTable
 
@@ -46,6 +48,14 @@ def aliases(lake):
 
     uri = f"sqlite:///{lake}/mlflow.db"
     return {model.name: model.aliases for model in mlflow.MlflowClient(uri, uri).search_registered_models()}
+
+
+def kill_with_children(process):
+    """A child may end by itself in between, as a Python worker does once its JVM is gone."""
+    if process.poll() is None:
+        for each in [*process.children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
 
 
 def read(make_reader, content, name="file.csv", **settings):

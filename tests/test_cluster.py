@@ -12,7 +12,7 @@ import pytest
 
 import procrisk
 from procrisk.ensembles.storage import load_ensemble
-from tests.support import FAST, ROOT, assert_same_scores, table
+from tests.support import FAST, ROOT, assert_same_scores, kill_with_children, table
 
 pytestmark = pytest.mark.spark
 HAS_SYNAPSE = find_spec("synapse") is not None
@@ -69,9 +69,9 @@ class Cluster:
         return self.launch(name, "spark-submit", "--master", self.url, "--jars", jars, *options, script, *arguments)
 
     def stop(self):
-        running = [process for process in self.processes if process.poll() is None]
-        for process in [each for own in running for each in (own, *own.children(recursive=True))]:
-            process.kill()
+        for process in reversed(self.processes):
+            kill_with_children(process)
+            process.wait()
 
 
 @pytest.fixture(scope="module")

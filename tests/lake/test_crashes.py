@@ -5,13 +5,12 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
 import procrisk
-from tests.support import DATA, FAST, assert_same_scores, table, versions
+from tests.support import DATA, FAST, assert_same_scores, kill_with_children, table, versions
 
 STATES = ["opened", "ingested", "flagged", "features", "registered", "scored"]
 
@@ -78,10 +77,7 @@ def killed_while_writing(name, lake, *arguments, meanwhile=lambda: None):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.005)
     finally:
-        for each in [*process.children(recursive=True), process] if process.poll() is None else []:
-            # A worker may end by itself once the JVM is gone.
-            with suppress(psutil.NoSuchProcess):
-                each.kill()
+        kill_with_children(process)
         process.communicate()
 
 
