@@ -92,9 +92,9 @@ class Benchmark:
 
     def _peer(self, case: str, folder: Path) -> Timing:
         if case == "peer (b)":
-            return timed(
-                [_HERE.parent / ".venv-synapseml/bin/python", _HERE / "peer_plain_spark.py", folder, self.lake]
-            )
+            older = _HERE.parent / ".venv-synapseml"
+            peer = [older / "bin/python", _HERE / "peer_plain_spark.py", folder, self.lake]
+            return timed(["env", f"JAVA_HOME={older}/lib/jvm", *peer])
         timing = timed([sys.executable, _HERE / "peer_one_machine.py", folder, self.lake])
         result = json.loads(next(line for line in timing.output.splitlines() if line.startswith('{"seconds"')))
         self.remarks.append(f"{case} is scaled up: {result['method']}, in {timing.seconds:.0f} s")

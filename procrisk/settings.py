@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -251,10 +251,7 @@ def read_yaml(path: PathLike) -> dict[str, Any]:
     return content
 
 
-Model = TypeVar("Model", bound=Strict)
-
-
-def validated(model: type[Model], values: Mapping[str, Any], origin: str) -> Model:
+def validated[Model: Strict](model: type[Model], values: Mapping[str, Any], origin: str) -> Model:
     """Build a model, or report all that is wrong with the values at once."""
     try:
         return model.model_validate(values)

@@ -63,7 +63,8 @@ def simulate_cases(rows: int, to: PathLike, seed: int = 0) -> SimulatedCases:
 
 def _judgment(number: int, group: Group, province: str, glossary: Glossary, random: np.random.Generator) -> str:
     place = glossary.provinces[province]
-    post = random.choice((GROUPS[random.choice(list(GROUPS))] if random.random() < _STRAY_SHARE else group).posts)
+    posts = (list(GROUPS.values())[random.integers(len(GROUPS))] if random.random() < _STRAY_SHARE else group).posts
+    post = posts[random.integers(len(posts))]
     amount = int(round(random.lognormal(np.log(group.amount), 0.8), -3)) + 1_000
     born = 2020 - int(np.clip(random.normal(group.age, 5), 22, 75))
     # Each type of behaviour, and bidding, has a weight of its own in each case, so that its words correlate.

@@ -1,7 +1,7 @@
 """The contracts and labels that a model works on: the lake's own or, for a backtest, those known at a date."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 from functools import cached_property
 
 from pyspark.sql import DataFrame
@@ -49,7 +49,7 @@ class Dataset:
     def latest_year(self) -> int:
         """A contract that is dated far ahead does not make its year the latest."""
         years = sorted(map(int, self.years))
-        return max((year for year in years if year <= datetime.now(timezone.utc).year), default=years[0])
+        return max((year for year in years if year <= datetime.now(UTC).year), default=years[0])
 
     def _all_years_as(self, *origin: object) -> Checksums:
         return {str(row.year): checksum(*origin) for row in self.contracts.select("year").distinct().collect()}

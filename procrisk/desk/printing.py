@@ -1,7 +1,7 @@
 """`procrisk report`: a summary of the lake's scores, or a dossier, as one file."""
 
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 from procrisk.desk import quality
@@ -69,5 +69,5 @@ def _summary(snapshot: Snapshot) -> Report:
 def _dated(snapshot: Snapshot, page: Report, kind: str) -> Report:
     """A file outlives the scores in it."""
     run = snapshot.value(f"SELECT max(run_id) FROM {kind}_scores")
-    text = f"Made on {datetime.now(timezone.utc):%Y-%m-%d}" + (f", from the scores of the run {run}." if run else ".")
+    text = f"Made on {datetime.now(UTC):%Y-%m-%d}" + (f", from the scores of the run {run}." if run else ".")
     return replace(page, sections=[*page.sections, Section("origin", "About this file", text)])

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,7 +28,7 @@ def record(
         raise ProcriskError("Choose a verdict.")
     if len(note) > LONGEST_NOTE or len(auditor) > LONGEST_NAME:
         raise ProcriskError(f"A note may have {LONGEST_NOTE:,} characters, and a name {LONGEST_NAME}.")
-    values = (subject_type, subject_id, supplier_id, verdict, note, auditor, datetime.now(timezone.utc))
+    values = (subject_type, subject_id, supplier_id, verdict, note, auditor, datetime.now(UTC))
     try:
         table = _opened(lake) or _created(lake)
         write_deltalake(table, pa.table([[value] for value in values], schema=fields_of(VERDICTS)), mode="append")

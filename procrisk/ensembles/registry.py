@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import quote
 
 from procrisk.ensembles import storage
@@ -35,8 +35,6 @@ _MODEL_PATH = "model"
 _ENSEMBLE_PATH = "ensemble"
 _PREDICTION_NEEDS = ("lightgbm", "numba", "numpy", "pandas", "pydantic", "PyYAML", "scipy")
 _MAX_PARAMETER_LENGTH = 6000
-
-Model = TypeVar("Model")
 
 
 class LoggedRun(NamedTuple):
@@ -156,7 +154,7 @@ class Registry:
     def load(self, name: str, alias_or_version: str) -> tuple[Ensemble, Registered] | None:
         return self.load_with(storage.load_ensemble, name, alias_or_version)
 
-    def load_with(
+    def load_with[Model](
         self, read: Callable[[Path], Model], name: str, alias_or_version: str
     ) -> tuple[Model, Registered] | None:
         """The model with that alias or version number, if there is one."""

@@ -20,7 +20,7 @@ from procrisk.spark.session import has_class, is_connect
 NAME = "synapseml"
 _CLASSIFIER = "com.microsoft.azure.synapse.ml.lightgbm.LightGBMClassifier"
 _INSTEAD = "Or use --set learner=lightgbm, which trains the same kind of member inside one task."
-_INSTALL = 'On one machine, run pip install ".[synapseml]" in an environment of its own, with Java 17.'
+_INSTALL = 'On one machine, run pip install ".[synapseml]" in an environment of its own, with Python 3.12 and Java 17.'
 # With more levels than this, SynapseML crashes on two or more executors. Such a feature is split as a number.
 _MOST_LEVELS = 56
 

@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 class Job:
     def __init__(self, name: str, settings: Settings, spark: SparkSession, location: Location, is_locked: bool) -> None:
-        started_at = datetime.now(timezone.utc)
+        started_at = datetime.now(UTC)
         self.name, self.settings, self.spark = name, settings, spark
         self.run_id = f"{started_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
         self.lake = Lake(spark, location, self.run_id)

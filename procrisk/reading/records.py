@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -80,7 +80,7 @@ class RecordReader:
     def _read_releases(self, source: str, releases: Releases) -> Iterator[pa.RecordBatch]:
         assert self.convert_releases
         is_empty = True
-        while some := list(islice(releases.each, _RELEASES_PER_BATCH)):
+        for some in batched(releases.each, _RELEASES_PER_BATCH):
             is_empty = False
             if usable := [each for each in some if isinstance(each, dict)]:
                 yield self._batch(ACCEPTED, source, len(usable), self.convert_releases(usable))

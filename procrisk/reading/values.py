@@ -9,12 +9,10 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import TypeVar
 
 from procrisk.text import squeezed
 
-Value = TypeVar("Value")
-Readings = tuple[Value | None, Value | None]
+type Readings[Value] = tuple[Value | None, Value | None]
 
 FIRST_YEAR, LAST_YEAR = 1900, 2100
 # A stray value must not unsettle a column, but a real mixture must.
@@ -99,7 +97,7 @@ def date_readings(text: str) -> Readings[date]:
     return _date(third, second, first), _date(third, first, second)
 
 
-def shown_convention(readings: Sequence[Readings[Value]]) -> tuple[int | None, int]:
+def shown_convention[Value](readings: Sequence[Readings[Value]]) -> tuple[int | None, int]:
     """Which reading a column's values agree on, if any, and how many of them have one reading only."""
     only_first = sum(second is None and first is not None for first, second in readings)
     only_second = sum(first is None and second is not None for first, second in readings)

@@ -39,7 +39,7 @@ def cache_folder() -> Path:
 
 
 def spark_release() -> str:
-    """The installed Spark's release, such as `4.2`."""
+    """The installed Spark's release, such as `4.3`."""
     return ".".join(_installed_version("pyspark").split(".")[:2])
 
 

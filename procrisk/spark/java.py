@@ -17,8 +17,8 @@ def find_java(spark_release: str) -> str:
     """Return the program that Spark will start, having checked its version."""
     supported = _JAVA_FOR_SPARK.get(spark_release, _JAVA_FOR_NEWER_SPARK)
     advice = (
-        f"Spark {spark_release} needs Java {' or '.join(map(str, supported))}. Install one "
-        "(on Debian or Ubuntu: apt install openjdk-17-jre-headless) and set JAVA_HOME to its folder."
+        f"Spark {spark_release} needs Java {' or '.join(map(str, supported))}. Install one, such as "
+        f"OpenJDK {max(supported)}, and set JAVA_HOME to its folder."
     )
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=str(Path(home, "bin")) if home else None)

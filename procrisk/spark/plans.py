@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from pyspark import StorageLevel
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-Result = TypeVar("Result")
-Other = TypeVar("Other")
 _THREADS = 3
 # The driver holds a broadcast table, so this bounds its memory.
 _MOST_ROWS_TO_BROADCAST = 600_000
@@ -39,13 +36,13 @@ def slow_tasks(spark: SparkSession) -> int:
     return _TASKS_PER_PARTITION * (int(partitions) if partitions.isdigit() else _USUAL_PARTITIONS)
 
 
-def together(*tasks: Callable[[], Result]) -> list[Result]:
+def together[Result](*tasks: Callable[[], Result]) -> list[Result]:
     """Run independent work side by side. Spark plans each query on one thread, while the other cores would idle."""
     with ThreadPoolExecutor(_THREADS) as pool:
         return list(pool.map(lambda task: task(), tasks))
 
 
-def both(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+def both[Result, Other](first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
     """`together`, for two results of different types."""
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(second)

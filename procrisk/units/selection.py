@@ -39,7 +39,8 @@ def select_features(x: Matrix, y: NDArray[np.bool_], seed: int) -> Selection:
     z = x[:, varied]
     z -= z.mean(axis=0, dtype=np.float64).astype(np.float32)
     z /= np.sqrt(np.einsum("ij,ij->j", z, z, dtype=np.float64) / len(z)).astype(np.float32)
-    correlations = np.abs(z.T @ z) / len(z)
+    correlations = np.abs(z.T @ z)
+    correlations /= len(z)
     # Rounded, so that of two copies the first stays on any machine.
     with_class = np.abs((y - y.mean()).astype(np.float32) @ z / len(z)).round(6)
     distinct = uncorrelated(correlations, np.arange(len(varied)), _PERFECT)

@@ -61,7 +61,7 @@ def _tables(traits: NDArray[np.float64], random: np.random.Generator) -> dict[st
         return np.arange(count).repeat(random.poisson(mean_rows, count))
 
     def levels(noun: str, kinds: int, rows: int) -> NDArray[np.str_]:
-        return np.char.add(f"{noun} ", random.integers(0, kinds, rows).astype(str))
+        return np.array([f"{noun} {kind}" for kind in range(kinds)])[random.integers(0, kinds, rows)]
 
     def or_planted(name: str, trait: NDArray[np.float64], share: float, others: NDArray[np.str_]) -> NDArray[np.str_]:
         return np.where(random.random(len(trait)) < share * np.exp(trait - 0.5), name, others)

@@ -10,14 +10,14 @@ from procrisk.spark.java import find_java
 def test_missing_java_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.delenv("JAVA_HOME", raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(ProcriskError, match=r"Java was not found.*openjdk-17"):
-        find_java("4.2")
+    with pytest.raises(ProcriskError, match=r"Java was not found.*OpenJDK 25"):
+        find_java("4.3")
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(ProcriskError, match="has no bin/java"):
-        find_java("4.2")
+        find_java("4.3")
 
 
-@pytest.mark.parametrize(("spark_release", "banner", "major"), [("4.2", "1.8.0_402", 8), ("3.5", "21.0.2", 21)])
+@pytest.mark.parametrize(("spark_release", "banner", "major"), [("4.3", "1.8.0_402", 8), ("3.5", "21.0.2", 21)])
 def test_the_wrong_java_is_named(monkeypatch, tmp_path, spark_release, banner, major):
     java = tmp_path / "bin" / "java"
     java.parent.mkdir()

@@ -51,7 +51,7 @@ class Market:
         amount = np.exp(log_amount + random.normal(0, 1.5, rows) + heavy_tail)
         first_day = np.datetime64(f"{year}-01-01")
         start = first_day + (365 * random.random(rows) ** np.exp(0.15 - 0.15 * leaning)).astype(int)
-        to_year_end = (first_day + 364 - start).astype(int)
+        to_year_end = (first_day + np.timedelta64(364, "D") - start).astype(int)
         days = np.where(random.random(rows) < 0.36, to_year_end, random.lognormal(2.3, 1.7, rows).astype(int))
         is_dollars = random.random(rows) < 0.01
         code, buyer_text = _text(np.array(codes) + 1_000_000), _text(buyer + 1)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -49,7 +49,7 @@ _KEPT = {
 _MERGE_RULES = {("id",): "omitWhenMerged", ("date",): "omitWhenMerged"}
 _INSTANT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)?)?(?:[Zz]|([+-]\d\d):?(\d\d)?)?")
 _STAGES = ("planning", "tender", "award", "contract", "implementation", "compiled")
-_NO_DATE = datetime.min.replace(tzinfo=timezone.utc)
+_NO_DATE = datetime.min.replace(tzinfo=UTC)
 
 
 def kept_of(releases: list[Release]) -> dict[str, pa.Array]:

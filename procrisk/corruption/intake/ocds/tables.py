@@ -1,7 +1,7 @@
 """From all the lake's releases to `procedures`, `bids`, and rows like those of any file of contracts."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import batched, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -88,7 +88,7 @@ def _merge(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     releases = (row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
     rows = (_row(ocid, [release[1:] for release in own]) for ocid, own in groupby(releases, key=itemgetter(0)))
     with without_cycle_collection():
-        while some := list(islice(rows, _PROCESSES_AT_ONCE)):
+        for some in batched(rows, _PROCESSES_AT_ONCE):
             yield pa.RecordBatch.from_struct_array(pa.array(some, pa.struct(_PROCESS)))
 
 
