@@ -63,7 +63,7 @@ class CrossFitted(Method):
         model = Ensemble(
             recipe,
             features,
-            fit_members(rows, features, recipe, settings.seed),
+            fit_members(rows, features, recipe, settings.seed, settings.folds * members),
             group="supplier_id",
             trained_on=self._trained_on(samples),
             facts=self.model_facts(),

@@ -45,7 +45,8 @@ class HyperForest(Method):
         recipe = Recipe(settings.learner or "random_forest", settings.trees or _TREES, unpruned=True)
         forests = settings.members or _MOST_FORESTS
         features = chosen_variables(features_named(self._rows, self._usable), settings.variables)
-        model = fit_hyper_forest(training_samples(rows, forests, settings.seed), features, recipe, settings.seed)
+        samples = training_samples(rows, forests, settings.seed)
+        model = fit_hyper_forest(samples, features, recipe, settings.seed, forests)
         votes = self.job.keep(self._votes(rows, model))
         facts = {**self.model_facts(), "threshold": calibrated_threshold(votes), "ingest": self._last_ingest()}
         return replace(model, facts=facts), votes
@@ -91,8 +92,8 @@ def training_samples(rows: DataFrame, forests: int, seed: int) -> DataFrame:
     return balanced_samples(training, "contract_id", 1, forests, seed)
 
 
-def fit_hyper_forest(samples: DataFrame, features: list[Feature], recipe: Recipe, seed: int) -> Ensemble:
-    return Ensemble(recipe, features, fit_members(samples, features, recipe, seed), by_vote=True)
+def fit_hyper_forest(samples: DataFrame, features: list[Feature], recipe: Recipe, seed: int, forests: int) -> Ensemble:
+    return Ensemble(recipe, features, fit_members(samples, features, recipe, seed, forests), by_vote=True)
 
 
 def calibrated_threshold(scores: DataFrame) -> float:

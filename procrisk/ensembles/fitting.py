@@ -17,7 +17,8 @@ from procrisk.ensembles.shipping import spooled
 from procrisk.settings import LearnerName
 from procrisk.spark.plans import slow_tasks, try_to_cache
 
-_TASKS_FOR_UNPRUNED = 200
+# Members fall into tasks by a hash, so it takes spare tasks for most to have one to themselves.
+_TASKS_PER_LARGE_MEMBER = 4
 
 
 def known_somewhere(rows: DataFrame, names: Sequence[str]) -> list[str]:
@@ -42,8 +43,10 @@ def check_learner(name: LearnerName | None, spark: SparkSession | None = None) -
             synapse.check_session(spark)
 
 
-def fit_members(samples: DataFrame, features: Sequence[Feature], recipe: Recipe, seed: int) -> list[list[Fitted]]:
-    """Fit each member of `balanced_samples`, and return them by fold."""
+def fit_members(
+    samples: DataFrame, features: Sequence[Feature], recipe: Recipe, seed: int, members: int
+) -> list[list[Fitted]]:
+    """Fit each member of `balanced_samples`, of which there are at most `members`, and return them by fold."""
     if recipe.learner == synapse.NAME:
         return synapse.fit_across_executors(samples, features, recipe, seed)
 
@@ -54,21 +57,21 @@ def fit_members(samples: DataFrame, features: Sequence[Feature], recipe: Recipe,
         return pd.DataFrame({"fold": [fold], "member": [member], "fitted": [fitted]})
 
     # Unpruned members are large, and come to the driver a task at a time.
-    tasks = max(slow_tasks(samples.sparkSession), _TASKS_FOR_UNPRUNED if recipe.unpruned else 1)
+    tasks = max(slow_tasks(samples.sparkSession), _TASKS_PER_LARGE_MEMBER * members if recipe.unpruned else 1)
     fitted = (
         samples.select("fold", "member", "draw", LABEL, WEIGHT, *(feature.name for feature in features))
         .repartition(tasks, "fold", "member")
         .groupBy("fold", "member")
         .applyInPandas(fit, "fold int, member int, fitted binary")
     )
-    members = (
+    by_place = (
         _streamed(fitted)
         if recipe.unpruned
         else {(row.fold, row.member): bytes(row.fitted) for row in fitted.collect()}
     )
     by_fold: dict[int, list[Fitted]] = {}
-    for fold, member in sorted(members):
-        by_fold.setdefault(fold, []).append(members[fold, member])
+    for fold, member in sorted(by_place):
+        by_fold.setdefault(fold, []).append(by_place[fold, member])
     return list(by_fold.values())
 
 

@@ -108,7 +108,7 @@ class _Analysis:
         return self.result
 
     def _fit(self, samples: DataFrame, features: list[Feature]) -> Ensemble:
-        return paper.fit_hyper_forest(samples, features, self.recipe, self.seed)
+        return paper.fit_hyper_forest(samples, features, self.recipe, self.seed, self.forests)
 
     def _votes(self, rows: DataFrame, model: Ensemble) -> DataFrame:
         return self.job.keep(scored(rows.where(F.col("split") != "train"), model, ["contract_id", "split", LABEL]))
